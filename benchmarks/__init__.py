@@ -1,0 +1,1 @@
+"""Speed of logreg_fast against its peers at equal accuracy. Run `python -m benchmarks --help`."""
