@@ -11,6 +11,10 @@ from .downloads import from_debian, from_wheel
 # pandas and scikit-learn are imported where they are used: loading from the cache needs neither.
 
 
+def standardised(X: Array, y: Array) -> Data:
+    return (X - X.mean(axis=0)) / X.std(axis=0), y
+
+
 @stored
 def cancer() -> Data:
     """Wisconsin diagnostic breast cancer (Wolberg, Street and Mangasarian), unscaled."""

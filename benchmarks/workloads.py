@@ -8,6 +8,7 @@ from scipy import sparse
 
 from . import datasets
 from .cache import Array, Data, Matrix
+from .datasets import standardised
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,6 @@ class Workload:
         return bool(sparse.issparse(self.X))
 
 
-def _standardised(X: Array, y: Array) -> Data:
-    return (X - X.mean(axis=0)) / X.std(axis=0), y
-
-
 def _pixels(part: str, rows: int | None = None) -> Data:
     X, y = datasets.fashion(part)
     return X[:rows] / np.float32(255), y[:rows]
@@ -46,7 +43,7 @@ def _shirts() -> Workload:
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {
     # Two classes, dense.
-    "cancer": lambda: Workload(*_standardised(*datasets.cancer())),
+    "cancer": lambda: Workload(*standardised(*datasets.cancer())),
     "flights": lambda: Workload(*datasets.flights()),
     "adult": lambda: Workload(*datasets.adult()),
     "tall": lambda: Workload(*datasets.gaussian(500_000, 100)),
@@ -63,7 +60,7 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
     "few-rows": lambda: Workload(*datasets.gaussian(100, 20_000)),
     # Lasso and elastic net.
     "imdb-l1": lambda: Workload(*datasets.imdb(), C=3, l1_ratio=1, fit_intercept=False),
-    "adult-l1": lambda: Workload(*_standardised(*datasets.adult()), C=0.05, l1_ratio=1),
+    "adult-l1": lambda: Workload(*standardised(*datasets.adult()), C=0.05, l1_ratio=1),
     "wide-l1": lambda: Workload(*datasets.gaussian(1_000, 20_000, 0.6, 50), C=0.05, l1_ratio=1),
     "imdb-enet": lambda: replace(WORKLOADS["imdb-l1"](), l1_ratio=0.5),
     "adult-enet": lambda: replace(WORKLOADS["adult-l1"](), l1_ratio=0.5),
