@@ -126,7 +126,7 @@ def _snapml(dual: bool, w: Workload, tol: float) -> Model:
     return _fitted(estimator, w)
 
 
-def _cyanure(w: Workload, tol: float) -> Model:
+def _cyanure(solver: str, w: Workload, tol: float) -> Model:
     from cyanure.estimators import LogisticRegression
 
     estimator = LogisticRegression(
@@ -134,6 +134,7 @@ def _cyanure(w: Workload, tol: float) -> Model:
         lambda_1=_alpha(w) * (w.l1_ratio or 1),
         lambda_2=_alpha(w) * (1 - w.l1_ratio) if w.l1_ratio else 0,
         fit_intercept=w.fit_intercept,
+        solver=solver,
         tol=tol,
         max_iter=MAX_ITER // 10,  # it allocates a log of this length
         n_threads=CORES,
@@ -151,6 +152,10 @@ def _dense_l2(w: Workload) -> bool:
 
 def _binary(w: Workload) -> bool:
     return w.n_classes == 2
+
+
+def _softmax(w: Workload) -> bool:
+    return w.n_classes > 2
 
 
 def _one_norm(w: Workload) -> bool:
@@ -179,7 +184,9 @@ PEERS = [
     Contestant("liblinear dual", "liblinear", partial(_liblinear, True), _dual),
     Contestant("sklearn newton-cholesky", "sklearn", partial(_sklearn, "newton-cholesky"), _l2),
     Contestant("sklearn lbfgs", "sklearn", partial(_sklearn, "lbfgs"), _l2),
-    Contestant("cyanure", "cyanure", _cyanure),
+    Contestant("cyanure", "cyanure", partial(_cyanure, "auto")),
+    # The solver that cyanure picks can diverge on a softmax problem.
+    Contestant("cyanure qning-ista", "cyanure", partial(_cyanure, "qning-ista"), _softmax),
     # On sparse X intelex runs scikit-learn's code.
     Contestant("intelex lbfgs", "sklearnex", partial(_intelex, "lbfgs"), _dense_l2),
     Contestant("intelex newton-cg", "sklearnex", partial(_intelex, "newton-cg"), _dense_l2),

@@ -6,6 +6,7 @@ import os
 import re
 import resource
 import signal
+import textwrap
 import time
 import warnings
 from collections.abc import Callable
@@ -101,7 +102,7 @@ def _serve(pipe: Connection, set_up: Callable[..., Any], args: tuple[object, ...
             timed = _time_calls(call, *pipe.recv())
             pipe.send(Timing(*timed, _peak_mb() - baseline) if timed else TimeoutError())
     except Exception as error:
-        pipe.send(Failure(f"{type(error).__name__}: {error}".splitlines()[0][:100]))
+        pipe.send(Failure(textwrap.shorten(f"{type(error).__name__}: {error}", 90)))
 
 
 def _time_calls(

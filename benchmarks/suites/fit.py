@@ -68,8 +68,8 @@ def run(case: str, options: Options) -> Iterator[Row]:
         else:
             limit = math.inf if row.is_ours else max(options.cutoff * fastest, SHORTEST_LIMIT)
             row = _measure(row, contestant, workload, lowest, past.get(name), limit)
-            if row.seconds and not row.is_ours:
-                times[name] = row.seconds
+            if not row.is_ours:
+                times[name] = row.seconds or math.inf
             known[name] = row
             results.save(record, list(known.values()))
             yield row
