@@ -41,7 +41,7 @@ def loosest_adequate(
     bound passes `hopeless` seconds.
     """
     loose, tight = -1, LAST_STEP + 1  # known to be inadequate; known to be adequate or cut off
-    best = None
+    best, last_gap, stalls = None, math.inf, 0
     step = first = round(-2 * math.log10(guess))
     while tight - loose > 1:
         try:
@@ -57,7 +57,9 @@ def loosest_adequate(
             else:
                 loose = step
         if tight > LAST_STEP:
-            step = min(step + _steps_to_go(trial.gap), LAST_STEP)
+            stalls = stalls + 1 if trial.gap > last_gap / 2 else 0  # as at the end of float32
+            last_gap = trial.gap
+            step = min(step + max(_steps_to_go(trial.gap), 2**stalls), LAST_STEP)
         else:
             step = step - 1 if step == first else (loose + tight) // 2
     if tight > LAST_STEP:
@@ -69,4 +71,4 @@ def loosest_adequate(
 
 def _steps_to_go(gap: float) -> int:
     """A gap goes with the square of the gradient: a step takes about one digit off it."""
-    return max(1, int(math.log10(min(1.0, gap) / ADEQUATE_GAP)))
+    return int(math.log10(min(1.0, gap) / ADEQUATE_GAP))
