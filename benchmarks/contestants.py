@@ -154,10 +154,6 @@ def _binary(w: Workload) -> bool:
     return w.n_classes == 2
 
 
-def _softmax(w: Workload) -> bool:
-    return w.n_classes > 2
-
-
 def _one_norm(w: Workload) -> bool:
     return _binary(w) and w.l1_ratio in (0, 1)
 
@@ -185,8 +181,8 @@ PEERS = [
     Contestant("sklearn newton-cholesky", "sklearn", partial(_sklearn, "newton-cholesky"), _l2),
     Contestant("sklearn lbfgs", "sklearn", partial(_sklearn, "lbfgs"), _l2),
     Contestant("cyanure", "cyanure", partial(_cyanure, "auto")),
-    # The solver that cyanure picks can diverge on a softmax problem.
-    Contestant("cyanure qning-ista", "cyanure", partial(_cyanure, "qning-ista"), _softmax),
+    # The solver that cyanure picks can diverge, as on `fortunes` and `imdb-enet`.
+    Contestant("cyanure qning-ista", "cyanure", partial(_cyanure, "qning-ista")),
     # On sparse X intelex runs scikit-learn's code.
     Contestant("intelex lbfgs", "sklearnex", partial(_intelex, "lbfgs"), _dense_l2),
     Contestant("intelex newton-cg", "sklearnex", partial(_intelex, "newton-cg"), _dense_l2),

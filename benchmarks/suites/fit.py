@@ -65,6 +65,8 @@ def run(case: str, options: Options) -> Iterator[Row]:
             yield replace(row, note="missing")
         elif name in past and name not in leaders and _can_rest(past[name], fastest, options):
             yield replace(past[name], remembered=True)
+        elif options.leaders and leaders and name not in past and not row.is_ours:
+            yield replace(row, note="not timed yet")
         else:
             limit = math.inf if row.is_ours else max(options.cutoff * fastest, SHORTEST_LIMIT)
             row = _measure(row, contestant, workload, lowest, past.get(name), limit)
