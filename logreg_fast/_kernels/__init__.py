@@ -1,0 +1,22 @@
+"""Compiled loops. `kernels` is the fastest variant that this processor runs."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .cpu import supported_variants
+
+__all__ = ["VARIANT", "kernels", "supported_variants"]
+
+VARIANT = os.environ.get("LOGREG_FAST_KERNELS") or supported_variants()[-1]
+
+# Checked before the import, because a variant's start-up code already uses its instructions.
+if VARIANT not in supported_variants():
+    raise ImportError(
+        f"LOGREG_FAST_KERNELS is {VARIANT!r}, but this processor runs only {supported_variants()}."
+    )
+
+if TYPE_CHECKING:
+    from . import baseline as kernels
+else:
+    kernels = import_module(f".{VARIANT}", __name__)

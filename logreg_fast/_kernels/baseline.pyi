@@ -1,0 +1,70 @@
+"""The interface that every kernel variant shares. The .pxi files document it."""
+
+from typing import Any
+
+from .._typing import Array, Floats, Indices
+
+N_LANES: int
+
+class Matrix:
+    def __init__(
+        self,
+        values: Any,
+        centre: Floats | None = None,
+        has_intercept: bool = False,
+        picked: Indices | None = None,
+    ) -> None: ...
+
+class Link:
+    def __init__(
+        self,
+        name: str,
+        n_outputs: int,
+        labels: Array | None = None,
+        weights: Floats | None = None,
+        offsets: Floats | None = None,
+        fitted: Floats | None = None,
+        room: Floats | None = None,
+        out: Floats | None = None,
+    ) -> None: ...
+
+class Descent:
+    def __init__(
+        self, coefficients: Floats, ridge: Floats, rate: float, total_weight: float
+    ) -> None: ...
+    def run(self, matrix: Matrix, link: Link, costs: Floats) -> None: ...
+    def step(self, loss: float, sums: Floats) -> float: ...
+
+def dot(a: Floats, b: Floats) -> float: ...
+def add_scaled(y: Floats, a: float, x: Floats) -> None: ...
+def sigmoid(z: Floats, out: Floats) -> None: ...
+def cross_entropy(probabilities: Floats, targets: Floats) -> float: ...
+def padded_width(size: int) -> int: ...
+def factorise(
+    factor: Floats, diagonal: Floats, inverse_pivots: Floats, start: int, stop: int, keep_weak: bool
+) -> int: ...
+def solve_factorised(factor: Floats, inverse_pivots: Floats, vector: Floats) -> None: ...
+def sweep(
+    matrix: Matrix, link: Link, coefficients: Floats | None, start: int, stop: int, sums: Floats
+) -> float: ...
+def predict(
+    matrix: Matrix,
+    output: str,
+    n_outputs: int,
+    weights: Floats,
+    intercepts: Floats,
+    offsets: Floats | None,
+    out: Floats,
+    start: int,
+    stop: int,
+) -> int: ...
+def add_gram(matrix: Matrix, weights: Floats, start: int, stop: int, out: Floats) -> None: ...
+def pick_rows(
+    curvatures: Floats,
+    base: float,
+    rate: float,
+    least: float,
+    run: int,
+    rows: Indices,
+    stands_for: Floats,
+) -> int: ...

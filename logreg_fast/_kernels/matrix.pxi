@@ -1,0 +1,146 @@
+# X as the kernels see it: where its values lie, and how to copy rows out of it.
+
+cdef enum Element:
+    FLOAT64, FLOAT32, UINT8, INT8, UINT16, INT16, INT32, INT64
+
+ctypedef fused element:
+    double
+    float
+    uint8_t
+    int8_t
+    uint16_t
+    int16_t
+    int32_t
+    int64_t
+
+cdef enum Order:
+    BY_ROW     # floating point, with contiguous rows: multiplied in place
+    BY_COLUMN  # the same, with contiguous columns
+    SCATTERED  # any other dense array: copied a tile at a time
+
+cdef struct Layout:
+    const char* values
+    Element element
+    Order order
+    Py_ssize_t n_rows
+    Py_ssize_t n_columns
+    Py_ssize_t row_stride  # in bytes
+    Py_ssize_t column_stride
+    const double* centre   # subtracted from each row; NULL for none
+    bint has_intercept     # a column of ones follows the last
+    const int64_t* picked  # the rows of X that count, ascending; NULL for all
+
+
+cdef void locate(Layout* layout, const element[:, :] values, Element kind) noexcept nogil:
+    layout.values = <const char*>&values[0, 0]
+    layout.element = kind
+    layout.n_rows, layout.n_columns = values.shape[0], values.shape[1]
+    layout.row_stride, layout.column_stride = values.strides[0], values.strides[1]
+    layout.order = SCATTERED
+    if element is double or element is float:
+        if layout.row_stride == sizeof(element) and layout.n_rows > 1:
+            layout.order = BY_COLUMN
+        elif layout.column_stride == sizeof(element):
+            layout.order = BY_ROW
+
+
+cdef inline int64_t source_row(const Layout* layout, Py_ssize_t row) noexcept nogil:
+    return layout.picked[row] if layout.picked else row
+
+
+cdef class Matrix:
+    """A design matrix that the kernels can multiply. It reads its arrays in place."""
+
+    cdef Layout layout
+    # These keep alive what `layout` points to.
+    cdef object values
+    cdef const double[::1] centre
+    cdef const int64_t[::1] picked
+
+    def __init__(
+        self,
+        values,
+        const double[::1] centre=None,
+        bint has_intercept=False,
+        const int64_t[::1] picked=None,
+    ):
+        cdef Layout* layout = &self.layout
+        cdef Py_UCS4 code = values.dtype.char
+        if code == "d":
+            locate[double](layout, values, FLOAT64)
+        elif code == "f":
+            locate[float](layout, values, FLOAT32)
+        elif code == "B":
+            locate[uint8_t](layout, values, UINT8)
+        elif code == "b":
+            locate[int8_t](layout, values, INT8)
+        elif code == "H":
+            locate[uint16_t](layout, values, UINT16)
+        elif code == "h":
+            locate[int16_t](layout, values, INT16)
+        elif values.itemsize == 4:
+            locate[int32_t](layout, values, INT32)
+        else:
+            locate[int64_t](layout, values, INT64)
+        layout.has_intercept = has_intercept
+        if centre is not None:
+            layout.centre = &centre[0]
+        if picked is not None:
+            layout.picked, layout.n_rows = &picked[0], picked.shape[0]
+        self.values, self.centre, self.picked = values, centre, picked
+
+
+cdef struct Panel:
+    # Rows of X, centred and scaled, as doubles: values[i] = factors[i] (X[rows[i]] - centre).
+    double* values
+    Py_ssize_t stride
+    Py_ssize_t count
+    int64_t* rows
+    double* factors
+    const double* centre
+
+
+cdef void copy_rows(const element* _element, const Layout* layout, Panel panel) noexcept nogil:
+    cdef const double* centre = panel.centre
+    cdef Py_ssize_t n_columns = layout.n_columns, step = layout.column_stride, first, i, j
+    cdef const char* source
+    cdef double* out
+    cdef double factor
+    if step == sizeof(element):
+        for i in range(panel.count):
+            source = layout.values + panel.rows[min(i + 4, panel.count - 1)] * layout.row_stride
+            for j from 0 <= j < min(n_columns * <Py_ssize_t>sizeof(element), 1024) by CACHE_LINE:
+                prefetch(source + j)
+            source = layout.values + panel.rows[i] * layout.row_stride
+            out, factor = panel.values + i * panel.stride, panel.factors[i]
+            for j in range(n_columns):
+                out[j] = ((<const element*>source)[j] - centre[j]) * factor
+    else:
+        # Eight columns at a time: few enough streams to follow, and a whole line of the panel.
+        for first in range(0, n_columns, 8):
+            for i in range(panel.count):
+                source = layout.values + panel.rows[i] * layout.row_stride + first * step
+                out, factor = panel.values + i * panel.stride, panel.factors[i]
+                for j in range(first, min(first + 8, n_columns)):
+                    prefetch(source + 8 * step)
+                    out[j] = ((<const element*>source)[0] - centre[j]) * factor
+                    source += step
+
+
+cdef void fill_panel(const Layout* layout, Panel panel) noexcept nogil:
+    if layout.element == FLOAT64:
+        copy_rows(<const double*>NULL, layout, panel)
+    elif layout.element == FLOAT32:
+        copy_rows(<const float*>NULL, layout, panel)
+    elif layout.element == UINT8:
+        copy_rows(<const uint8_t*>NULL, layout, panel)
+    elif layout.element == INT8:
+        copy_rows(<const int8_t*>NULL, layout, panel)
+    elif layout.element == UINT16:
+        copy_rows(<const uint16_t*>NULL, layout, panel)
+    elif layout.element == INT16:
+        copy_rows(<const int16_t*>NULL, layout, panel)
+    elif layout.element == INT32:
+        copy_rows(<const int32_t*>NULL, layout, panel)
+    else:
+        copy_rows(<const int64_t*>NULL, layout, panel)

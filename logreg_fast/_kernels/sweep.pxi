@@ -1,0 +1,99 @@
+# The pass over X that everything else is made of: scores, link, gradient, one tile at a time.
+# X is read from memory once, for both products.
+#
+# Coefficients and sums have a row of `width` numbers for each column of X, and then one for the
+# intercept. Sums have 8 numbers to spare at the end, since whole vectors are written.
+
+cdef struct Coefficients:
+    const double* weights     # NULL for a pass without scores
+    const double* intercepts  # NULL for none
+
+
+cdef Coefficients split(const Tile* tile, const double* flat) noexcept nogil:
+    if flat == NULL or not tile.layout.has_intercept:
+        return Coefficients(flat, NULL)
+    return Coefficients(flat, flat + tile.layout.n_columns * tile.width)
+
+
+cdef void start_scores(Tile* tile, const LinkData* link, const double* intercepts) noexcept nogil:
+    cdef Py_ssize_t width = tile.width, i, k
+    if intercepts == NULL:
+        memset(tile.scores, 0, tile.count * width * sizeof(double))
+    elif width == 1:
+        for i from 0 <= i < tile.count by LANES:
+            store(tile.scores + i, splat(intercepts[0]))
+    else:
+        for i in range(tile.count):
+            for k from 0 <= k < width by LANES:
+                store(tile.scores + i * width + k, load(intercepts + k))
+    if link.offsets:
+        for i in range(tile.count):
+            for k in range(link.n_outputs):
+                tile.scores[i * width + k] += link.offsets[(tile.first + i) * link.n_outputs + k]
+
+
+cdef void add_intercept_sums(const Tile* tile, double* sums) noexcept nogil:
+    cdef Py_ssize_t i, k
+    if tile.width == 1:
+        sums[0] += inner(tile.scores, ONES, tile.count)
+    else:
+        for i in range(tile.count):
+            for k from 0 <= k < tile.width by LANES:
+                store(sums + k, load(sums + k) + load(tile.scores + i * tile.width + k))
+
+
+cdef double sweep_rows(
+    Tile* tile,
+    LinkFunction function,
+    const LinkData* link,
+    Coefficients coefficients,
+    Py_ssize_t start,
+    Py_ssize_t stop,
+    double* sums,
+) noexcept nogil:
+    """sums += X' link(X coefficients) over rows start..stop. Either product may be left out."""
+    cdef Py_ssize_t first = start
+    cdef double total = 0
+    while first < stop:
+        move_tile(tile, first, min(tile.capacity, stop - first))
+        if coefficients.weights:
+            start_scores(tile, link, coefficients.intercepts)
+            multiply_tile(tile, False, coefficients.weights, tile.scores)
+        total += function(link, tile)
+        if sums:
+            multiply_tile(tile, True, tile.scores, sums)
+            if tile.layout.has_intercept:
+                add_intercept_sums(tile, sums + tile.layout.n_columns * tile.width)
+        first += tile.count
+    return total
+
+
+cdef int allocate_sweep(Tile* tile, const Layout* layout, Py_ssize_t n_outputs) except -1 nogil:
+    cdef Py_ssize_t width = 1 if n_outputs == 1 else round_up(n_outputs, LANES)
+    return allocate_tile(
+        tile, layout, min(tile_capacity(layout, width), layout.n_rows), width,
+        layout.picked != NULL or not multiplies_in_place(layout, width),
+    )
+
+
+def sweep(
+    Matrix matrix not None,
+    Link link not None,
+    const double[::1] coefficients,
+    Py_ssize_t start,
+    Py_ssize_t stop,
+    double[::1] sums,
+):
+    """One pass over rows start..stop. Returns the link's total."""
+    cdef Tile tile
+    cdef const double* source = NULL
+    if coefficients is not None:
+        source = &coefficients[0]
+    cdef double total
+    with nogil:
+        allocate_sweep(&tile, &matrix.layout, link.data.n_outputs)
+        total = sweep_rows(
+            &tile, link.function, &link.data, split(&tile, source), start, stop, &sums[0]
+        )
+        free(tile.memory)
+    return total
