@@ -1,0 +1,33 @@
+"""Logistic regression that reaches the optimum, fast."""
+
+from ._logistic import LogisticRegression
+from ._version import __version__
+from .exceptions import (
+    ConvergenceWarning,
+    DataConversionWarning,
+    NotFittedError,
+    SeparationWarning,
+)
+from .functions import (
+    compute_cost_function,
+    compute_gradient,
+    initialize_parameter,
+    make_predictions,
+    sigmoid,
+    train_logistic_regression,
+)
+
+__all__ = [
+    "ConvergenceWarning",
+    "DataConversionWarning",
+    "LogisticRegression",
+    "NotFittedError",
+    "SeparationWarning",
+    "__version__",
+    "compute_cost_function",
+    "compute_gradient",
+    "initialize_parameter",
+    "make_predictions",
+    "sigmoid",
+    "train_logistic_regression",
+]

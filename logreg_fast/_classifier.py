@@ -1,0 +1,91 @@
+"""What every fitted linear classifier can do."""
+
+import numpy as np
+
+from ._inputs.features import as_features, explain_not_finite
+from ._inputs.labels import as_labels
+from ._inputs.numbers import require_finite
+from ._inputs.weights import as_weights
+from ._problem.objective import NotFiniteError
+from ._problem.prediction import Output, predict
+from ._typing import Array, ArrayLike, Floats
+from .exceptions import NotFittedError
+
+
+class LinearClassifier:
+    """Predicts from `coef_`, `intercept_` and `classes_`."""
+
+    n_jobs: int | None
+    coef_: Floats
+    intercept_: Floats
+    classes_: Array
+    n_features_in_: int
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The log-odds of `classes_[1]` for each row."""
+        scores = self._predict(X, "scores")
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The likeliest class of each row. A tie goes to the earlier class."""
+        scores = self._predict(X, "scores")
+        return self.classes_.take(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(1))
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probability of each class, in the order of `classes_`, for each row."""
+        return self._predict(X, "probabilities")
+
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        """The logarithm of `predict_proba`, finite even where that rounds to zero."""
+        return self._predict(X, "log_probabilities")
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The weighted share of rows that `predict` gets right."""
+        predicted = self.predict(X)
+        labels = as_labels(y, len(predicted))
+        if isinstance(labels[0], str) != isinstance(predicted[0], str):
+            raise ValueError(
+                f"y has labels like {labels.tolist()[0]!r}, but the classes are "
+                f"{self.classes_.tolist()}: one is text and the other is not."
+            )
+        weights = as_weights(sample_weight, len(labels))
+        return float(np.average(predicted == labels, weights=weights))
+
+    @property
+    def weights(self) -> Floats:
+        """`coef_` as a vector."""
+        self._require_fitted()
+        return self.coef_[0] if len(self.coef_) == 1 else self.coef_
+
+    @property
+    def bias(self) -> float | Floats:
+        """`intercept_` as a float."""
+        self._require_fitted()
+        return float(self.intercept_[0]) if len(self.intercept_) == 1 else self.intercept_
+
+    def _require_fitted(self) -> None:
+        if not hasattr(self, "coef_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _predict(self, X: ArrayLike, output: Output) -> Floats:
+        self._require_fitted()
+        features = as_features(X)
+        # Users assign to these attributes, and the kernels trust what they are given.
+        coef = np.ascontiguousarray(self.coef_, float)
+        intercept = np.ascontiguousarray(self.intercept_, float)
+        if coef.ndim != 2 or intercept.shape != (len(coef),) or not coef.size:
+            raise ValueError(
+                f"coef_ has shape {coef.shape} and intercept_ {intercept.shape}, "
+                "but they must be (k, n_features) and (k,)."
+            )
+        if features.shape[1] != coef.shape[1]:
+            raise ValueError(
+                f"X has {features.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{coef.shape[1]} features as input."
+            )
+        try:
+            return predict(features, coef, intercept, None, output, self.n_jobs)
+        except NotFiniteError:
+            require_finite(coef, "coef_")
+            require_finite(intercept, "intercept_")
+            raise explain_not_finite(features, "The scores of X overflow.") from None

@@ -1,0 +1,50 @@
+"""Warnings about how a fit ended."""
+
+import numpy as np
+
+from ._problem.objective import Objective
+from ._solvers.newton import Solution, Stopping
+from ._solvers.plan import separating_columns
+from ._typing import Floats
+from .exceptions import ConvergenceWarning, SeparationWarning, warn
+
+_MOST_NAMED = 10
+
+
+def warn_unless_converged(objective: Objective, solution: Solution, stopping: Stopping) -> None:
+    if solution.separation is not None:
+        columns, n_rows = separating_columns(objective, solution.separation)
+        named = ", ".join(map(str, columns[:_MOST_NAMED]))
+        if len(columns) > _MOST_NAMED:
+            named += f" and {len(columns) - _MOST_NAMED} more"
+        warn(
+            SeparationWarning,
+            f"The classes are separated by column{'s' * (len(columns) > 1)} {named}: "
+            f"{n_rows} of {objective.n_rows} rows can be fitted perfectly, so without a penalty "
+            "the best coefficients are infinite. Those returned only show the direction. "
+            "Use a finite C.",
+        )
+    elif not solution.converged:
+        advice = (
+            "Raise max_iter."
+            if solution.n_iter >= stopping.max_iter
+            else "Rounding error stopped the progress, as it does when columns are nearly "
+            "collinear. Drop or combine such columns, or lower C."
+        )
+        warn(
+            ConvergenceWarning,
+            f"After {solution.n_iter} iterations the relative gap to the optimum may be as large "
+            f"as {solution.gap:.2g}, where tol asks for {stopping.gap:.2g}. {advice}",
+        )
+
+
+def warn_if_cost_rises(costs: Floats, rate: float, rate_name: str) -> None:
+    # A cost that has settled still wavers in its last digits.
+    rises = np.flatnonzero(costs[1:] > costs[:-1] * (1 + 1e-10))
+    if len(rises):
+        step = rises[0]
+        warn(
+            ConvergenceWarning,
+            f"The cost rose from {costs[step]:.6g} to {costs[step + 1]:.6g} in step {step + 1}: "
+            f"{rate_name}={rate:g} is too large for this data. Lower it, or standardise X.",
+        )

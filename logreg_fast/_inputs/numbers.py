@@ -1,0 +1,75 @@
+"""Conversion to arrays of numbers, with errors that say which entry is at fault."""
+
+import numpy as np
+
+from .._typing import Array, ArrayLike, Floats
+
+
+def as_numbers(values: ArrayLike, name: str) -> Array:
+    """`values` as an array of booleans, integers or floats, without a copy where it is one."""
+    if isinstance(values, np.ndarray) and getattr(values, "mask", np.False_).any():
+        masked = np.argwhere(values.mask)  # type: ignore[attr-defined]
+        raise ValueError(
+            f"{name} has {len(masked)} masked (missing) values, the first {place(masked[0])}. "
+            "Fill them in, or leave out their rows."
+        )
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(_describe_ragged(values, name) or f"{name}: {error}") from None
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if array.dtype.kind not in "OUST":
+        raise ValueError(f"{name} has dtype {array.dtype}. Convert it to plain numbers first.")
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        for index, entry in np.ndenumerate(array):
+            try:
+                float(np.nan if entry is None else entry)
+            except (TypeError, ValueError, OverflowError) as error:
+                kind = TypeError if isinstance(entry, dict | set) else ValueError
+                raise kind(f"{name} has {entry!r:.60} {place(index)}: {error}") from None
+        raise
+
+
+def as_row_values(values: ArrayLike, name: str, n_rows: int | None = None) -> Floats:
+    """One finite double for each row."""
+    array = as_numbers(values, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1 or n_rows not in (None, len(array)):
+        wanted = "one-dimensional" if n_rows is None else f"one number for each of {n_rows} rows"
+        raise ValueError(f"{name} must be {wanted}, but has shape {array.shape}.")
+    return require_finite(np.require(array, np.float64, ["C", "A"]), name)
+
+
+def require_finite(array: Floats, name: str) -> Floats:
+    require(np.isfinite(array), array, name, "be finite (no NaN or infinity)")
+    return array
+
+
+def require(holds: Array, array: Array, name: str, rule: str) -> None:
+    """Raise an error that shows the first entry for which `holds` is false."""
+    if not holds.all():
+        index = tuple(np.argwhere(~holds)[0])
+        raise ValueError(f"{name} must {rule}, but has {array[index]} {place(index)}.")
+
+
+def place(index: "tuple[int, ...] | Array") -> str:
+    """Where an entry is, in words."""
+    if len(index) == 2:
+        return f"in row {index[0]}, column {index[1]}"
+    return f"in row {index[0]}" if len(index) else "as its value"
+
+
+def _describe_ragged(rows: ArrayLike, name: str) -> str | None:
+    if not isinstance(rows, list | tuple):
+        return None
+    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
+    for row, length in enumerate(lengths):
+        if length != lengths[0]:
+            return f"Row {row} of {name} has {length} values, but row 0 has {lengths[0]}."
+    return None

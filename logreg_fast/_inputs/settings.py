@@ -1,0 +1,39 @@
+"""Checks on scalar arguments."""
+
+import math
+from numbers import Integral, Real
+
+import numpy as np
+
+
+def positive(value: object, name: str, *, zero: bool = False, infinity: bool = False) -> float:
+    if isinstance(value, float | Real) and not isinstance(value, bool):
+        number = float(value)
+        if 0 < number < math.inf or (zero and number == 0) or (infinity and number == math.inf):
+            return number
+    wanted = "a finite number, zero or more" if zero else "a positive number"
+    raise ValueError(f"{name} must be {wanted}, not {value!r}.")
+
+
+def count(value: object, name: str, least: int = 0) -> int:
+    """A whole number. 1e4 is one, since people write iteration counts that way."""
+    is_whole = isinstance(value, int | Integral) or (
+        isinstance(value, float) and value.is_integer()
+    )
+    if is_whole and not isinstance(value, bool) and int(value) >= least:  # type: ignore[call-overload]
+        return int(value)  # type: ignore[call-overload,no-any-return]
+    raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+
+
+def flag(value: object, name: str) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise ValueError(f"{name} must be True or False, not {value!r}.")
+
+
+def thread_count(n_jobs: object) -> int | None:
+    if n_jobs is None:
+        return None
+    if isinstance(n_jobs, int | Integral) and n_jobs != 0:
+        return int(n_jobs)
+    raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")

@@ -1,0 +1,1 @@
+"""The objective, and the passes over the data that it is made of."""

@@ -1,0 +1,62 @@
+"""Sums over rows, cut into blocks for threads.
+
+The cuts depend on the shape of the data alone and the blocks are added in order, so the result has
+the same bits on any number of threads. Work is counted in values of X read.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._kernels import kernels
+from .._typing import Floats
+from .threads import Threads
+
+RUN = 256  # blocks start at multiples of this many rows, where there are enough
+MAX_BLOCKS = 32
+LEAST_WORK = 1 << 19  # about 0.1 ms: less does not repay waking a thread
+MOST_WORK = 1 << 27  # for one call to a kernel, which Ctrl-C cannot interrupt
+_WORK_PER_SUM = 48  # a block's own copy of the sums must cost little beside its rows
+_SPARE_SUMS = 1 << 23  # the most numbers that those copies take, beyond two
+
+
+def count_blocks(work: float, n_sums: int) -> int:
+    """A power of two, which common numbers of cores divide."""
+    if work < 2 * LEAST_WORK:
+        return 1
+    affordable = min(work / _WORK_PER_SUM, _SPARE_SUMS) / max(n_sums, 1)
+    # Each block costs a handover of the GIL, so their size grows along with their number.
+    wanted = min(2 * (work / (2 * LEAST_WORK)) ** 0.5, MAX_BLOCKS, max(affordable, 2))
+    return 1 << int(wanted).bit_length() - 1
+
+
+def sum_over_rows(
+    add_rows: Callable[[int, int, Floats], float | None],
+    n_rows: int,
+    work: float,
+    n_sums: int,
+    threads: Threads,
+) -> tuple[float, Floats]:
+    """Call add_rows(start, stop, sums) to cover all rows. Returns its total, and the sums."""
+    n_blocks = count_blocks(work, n_sums)
+    if n_blocks == 1:
+        only = np.zeros(n_sums)
+        return add_rows(0, n_rows, only) or 0.0, only
+
+    n_pieces = n_blocks * (1 + int(work / (n_blocks * MOST_WORK)))
+    unit = RUN if n_rows >= 8 * RUN * n_pieces else 1
+    cuts = [n_rows * piece // n_pieces // unit * unit for piece in range(n_pieces)] + [n_rows]
+    totals = [0.0] * n_blocks
+    sums: dict[int, Floats] = {}
+
+    def add_piece(block: int) -> None:
+        if wave == 0:
+            sums[block] = np.zeros(n_sums)  # on the thread that fills it
+        piece = wave + block
+        totals[block] += add_rows(cuts[piece], cuts[piece + 1], sums[block]) or 0.0
+
+    for wave in range(0, n_pieces, n_blocks):  # noqa: B007 (add_piece reads it)
+        threads.run(add_piece, n_blocks)
+    for block in range(1, n_blocks if n_sums else 0):
+        kernels.add_scaled(sums[0], 1.0, sums[block])
+    return sum(totals), sums[0]

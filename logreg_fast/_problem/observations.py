@@ -1,0 +1,117 @@
+"""The rows of a problem: their features, labels, weights and offsets."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._kernels import kernels
+from .._typing import Array, Floats, Indices
+from .blocks import RUN
+from .curvature import Curvature
+from .design import Design
+from .loss import Loss
+
+# In units of the mean curvature of a row. Rows below the first are never sampled: together they
+# hold at most that share of it. The second is added to every row's claim to be sampled, so that
+# none stands for very many others.
+_NEGLIGIBLE_CURVATURE = 0.01
+_BASE_CHANCE = 0.3
+
+
+class Observations:
+    """The data term of the objective, sum_i s_i loss(y_i, x_i W + offset_i)."""
+
+    def __init__(
+        self,
+        design: Design,
+        loss: Loss,
+        labels: Array,
+        weights: Floats | None = None,
+        offsets: Floats | None = None,
+    ) -> None:
+        self.design = design
+        self.loss = loss
+        self.labels = labels  # class indices, as float32
+        self.weights = weights
+        self.offsets = offsets
+
+    @cached_property
+    def class_weights(self) -> Floats:
+        """The total weight of each class."""
+        if self.weights is None and self.loss.n_classes == 2:
+            positives = np.count_nonzero(self.labels > 0)
+            return np.array([len(self.labels) - positives, positives], float)
+        classes = self.labels.astype(np.intp)
+        return np.bincount(classes, self.weights, self.loss.n_classes).astype(float)
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(self.design.n_rows if self.weights is None else self.weights.sum())
+
+    @cached_property
+    def least_weight(self) -> float:
+        """The least weight of a row that counts."""
+        return 1.0 if self.weights is None else float(self.weights[self.weights > 0].min())
+
+    def loss_link(self, fitted: Floats | None = None) -> Any:
+        return kernels.Link(
+            "loss", self.loss.n_outputs, self.labels, self.weights, self.offsets, out=fitted
+        )
+
+    def evaluate(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
+        """The loss, its gradient, and what `curvature` needs to know of each row."""
+        fitted = np.empty((self.design.n_rows, self.loss.n_outputs))
+        loss, gradient = self.design.sweep(
+            self.loss_link(fitted), coefficients, self.loss.n_outputs
+        )
+        return loss, gradient, fitted
+
+    def curvature(self, fitted: Floats, n_samples: float = np.inf) -> Curvature:
+        """The Hessian of the loss, from about `n_samples` rows picked by their curvature."""
+        n_rows = self.design.n_rows
+        if n_samples >= n_rows:
+            weights = np.ones(n_rows) if self.weights is None else self.weights
+            return Curvature(self.design, self.loss, fitted, weights, self.weights, None)
+
+        curvatures = self.loss.total_variance(fitted)
+        if self.weights is not None:
+            curvatures = curvatures * self.weights
+        mean = float(np.einsum("i->", curvatures)) / n_rows
+        room = min(n_rows, int(2 * n_samples) + RUN)
+        rows, stands_for = np.empty(room, np.int64), np.empty(room)
+        n_picked = mean > 0 and kernels.pick_rows(
+            curvatures,
+            _BASE_CHANCE * mean,
+            n_samples / (n_rows * (1 + _BASE_CHANCE) * mean),
+            _NEGLIGIBLE_CURVATURE * mean,
+            self.design.rows_per_line,
+            rows,
+            stands_for,
+        )
+        if not n_picked:
+            return self.curvature(fitted)
+        rows, stands_for = rows[:n_picked], stands_for[:n_picked]
+        own_weights = None if self.weights is None else self.weights[rows]
+        weights = stands_for if own_weights is None else stands_for * own_weights
+        return Curvature(
+            self.design.take_rows(rows), self.loss, fitted[rows], weights, own_weights, rows
+        )
+
+    def take_rows(self, rows: Indices) -> "Observations":
+        return Observations(
+            self.design.take_rows(rows),
+            self.loss,
+            self.labels[rows],
+            None if self.weights is None else self.weights[rows],
+            None if self.offsets is None else self.offsets[rows],
+        )
+
+    def take_columns(self, columns: Indices) -> "Observations":
+        design = self.design.take_columns(columns)
+        return Observations(design, self.loss, self.labels, self.weights, self.offsets)
+
+    def thinned(self, factor: int) -> "Observations":
+        """One in `factor` of the rows, in runs that any layout reads quickly."""
+        starts = np.arange(0, self.design.n_rows - RUN + 1, factor * RUN, dtype=np.int64)
+        return self.take_rows((starts[:, None] + np.arange(RUN)).ravel())

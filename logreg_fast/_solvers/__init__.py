@@ -1,0 +1,1 @@
+"""Ways to minimise an objective. They see the data only through its passes."""

@@ -1,0 +1,40 @@
+"""Plain gradient descent on the mean of the objective, with a fixed learning rate."""
+
+import math
+
+import numpy as np
+
+from .._kernels import kernels
+from .._problem.blocks import MOST_WORK
+from .._problem.design import pad, unpad
+from .._problem.objective import NotFiniteError, Objective
+from .._typing import Floats
+
+
+def descend(
+    objective: Objective, start: Floats, rate: float, n_steps: int
+) -> tuple[Floats, Floats]:
+    """The coefficients after exactly `n_steps` steps, and the cost before each step."""
+    data, design, n_outputs = objective.data, objective.data.design, objective.n_outputs
+    coefficients = pad(start, n_outputs).copy()
+    descent = kernels.Descent(
+        coefficients, pad(objective.penalty.ridge, n_outputs), rate, data.total_weight
+    )
+    link = data.loss_link()
+    # One block has nothing to share out, so its steps run back to back in the kernel.
+    is_serial = design.is_one_block(n_outputs)
+    batch = int(MOST_WORK / (design.sweep_work(n_outputs) + 500)) if is_serial else 1
+
+    history = [np.empty(0)]
+    for done in range(0, n_steps, batch):
+        costs = np.empty(min(batch, n_steps - done))
+        if is_serial:
+            descent.run(design.matrix, link, costs)
+        else:
+            costs[0] = descent.step(*design.sweep_padded(link, coefficients, n_outputs))
+        history.append(costs)
+        if not math.isfinite(costs[-1]):
+            raise NotFiniteError
+    if not np.isfinite(coefficients).all():
+        raise NotFiniteError
+    return unpad(coefficients, design.n_terms, n_outputs), np.concatenate(history)

@@ -1,0 +1,48 @@
+"""A line search for a convex objective, which takes the unit step whenever that is good enough."""
+
+from .._kernels import kernels
+from .._problem.objective import Objective, Point
+from .._typing import Floats
+
+ROUNDING = 1e-14  # relative changes of the value below this are noise
+
+_SUFFICIENT_DECREASE = 1e-4
+_STILL_STEEP = 0.3  # a Newton step down an exponential tail leaves 1/e of the slope
+_STEEP = 0.1
+_MAX_TRIALS = 40
+
+
+def search_line(
+    objective: Objective, start: Point, direction: Floats, slope: float
+) -> Point | None:
+    """A point along `direction` that is no worse than `start`, or None."""
+    noise = ROUNDING * start.value
+
+    def at(length: float) -> tuple[Point, float]:
+        point = objective.evaluate(start.coefficients + length * direction)
+        return point, kernels.dot(point.gradient, direction)
+
+    length = 1.0
+    for _ in range(_MAX_TRIALS):
+        point, new_slope = at(length)
+        # By convexity, a slope that is still negative proves a decrease that rounding may hide.
+        limit = start.value + _SUFFICIENT_DECREASE * length * slope + noise
+        if point.value <= limit or (new_slope <= 0 and point.value < 2 * start.value):
+            break
+        # The minimum of the parabola through both values and the first slope.
+        excess = point.value - start.value - length * slope
+        length *= min(0.5, max(0.05, -length * slope / (2 * excess)))
+    else:
+        return None
+
+    if length == 1 and new_slope < _STILL_STEEP * slope:
+        # Logistic curvature fades as rows are fitted, so steps fall short. Where the gain is lost
+        # in rounding, one far-out row is holding back a coefficient, and may need a long stride.
+        is_flat = -slope < 10 * noise
+        while length < (1024 if is_flat else 4) and (is_flat or new_slope < _STEEP * slope):
+            length *= 2
+            further, new_slope = at(length)
+            if not further.value <= point.value + noise:
+                break
+            point = further
+    return point

@@ -1,0 +1,98 @@
+"""The outer loop of every Newton-type method: one line search, one stopping rule."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from .._kernels import kernels
+from .._problem.objective import Objective, Point
+from .._typing import Floats
+from .line_search import ROUNDING, search_line
+from .separation import separating_direction
+
+_PATIENCE = 4  # steps without any progress before a method must try harder
+
+
+class Method(Protocol):
+    """A way to find descent directions."""
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the last direction was a true Newton step."""
+
+    def direction(self, point: Point, target: float) -> Floats:
+        """Where to go from `point`, on the way to a gap of `target`."""
+
+    def gap(self, point: Point, target: float) -> float:
+        """A bound on value - optimum at the point of the last direction, tight if near `target`."""
+
+    def try_harder(self) -> bool:
+        """Spend more on the directions to come. False if there is nothing left to try."""
+
+
+@dataclass(slots=True)
+class Stopping:
+    gap: float  # relative
+    max_iter: int
+    needs_proof: bool = True  # a solve that only finds a start can trust the predicted decrease
+    report: Callable[[int, float], None] | None = None  # gets each iteration and its value
+
+
+@dataclass(slots=True)
+class Solution:
+    point: Point
+    gap: float  # a bound on (value - optimum) / optimum
+    n_iter: int
+    converged: bool
+    separation: Floats | None = None  # a direction along which the loss falls for ever
+
+
+def minimise(objective: Objective, point: Point, method: Method, stopping: Stopping) -> Solution:
+    """Descend from `point` until the relative gap is proved to be under `stopping.gap`."""
+    share = stopping.gap / (
+        1 + stopping.gap
+    )  # gap <= share value  <=>  gap <= stopping.gap optimum
+    least_value = least_slope = math.inf
+    n_iter = n_idle = 0
+    while True:
+        target = share * point.value
+        direction = method.direction(point, target)
+        slope = kernels.dot(point.gradient, direction)
+
+        n_idle += 1
+        if point.value < least_value * (1 - ROUNDING) or 0 < -slope < least_slope / 2:
+            least_value, least_slope, n_idle = point.value, -slope, 0
+        is_stuck = not slope < 0 or n_idle > _PATIENCE
+        is_last = n_iter >= stopping.max_iter
+
+        # The predicted decrease only says when a proof is worth trying: it can be far too small.
+        looks_done = -slope / 2 <= max(target, ROUNDING * point.value)
+        if not stopping.needs_proof and (looks_done or is_stuck or is_last):
+            return Solution(point, math.inf, n_iter, converged=False)
+        gap = method.gap(point, target) if looks_done or is_stuck or is_last else math.inf
+        if gap <= target:
+            if method.is_exact and not (is_stuck or is_last):
+                # A Newton step is already paid for, and doubles the correct digits.
+                point, n_iter = search_line(objective, point, direction, slope) or point, n_iter + 1
+            return Solution(point, _relative(gap, point.value), n_iter, converged=True)
+
+        ray = separating_direction(objective, point, direction if looks_done else None)
+        if ray is not None:
+            return Solution(point, math.inf, n_iter, converged=False, separation=ray)
+
+        moved = None if is_stuck or is_last else search_line(objective, point, direction, slope)
+        if moved is not None:
+            point, n_iter = moved, n_iter + 1
+            if stopping.report:
+                stopping.report(n_iter, point.value)
+        elif not is_last and method.try_harder():
+            n_idle, least_slope = 0, math.inf
+        else:
+            gap = _relative(min(gap, method.gap(point, math.inf)), point.value)
+            # A gap that the value cannot show meets any tolerance.
+            return Solution(point, gap, n_iter, converged=gap <= max(stopping.gap, 2**-52))
+
+
+def _relative(gap: float, value: float) -> float:
+    return gap / (value - gap) if gap < value else math.inf if gap else 0.0

@@ -1,0 +1,154 @@
+"""L-BFGS that starts from the factor of a Hessian, and takes a new one when that pays.
+
+With a Hessian from all rows at every step, this is Newton's method. On tall data, a sample of the
+rows gives nearly as good a direction for a fraction of the work, and L-BFGS mends the rest.
+"""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+from .._kernels import kernels
+from .._problem.objective import Objective, Point
+from .._typing import Floats
+from .certificate import EXACT_FLOOR, duality_gap
+from .preconditioners import whole_hessian
+
+dot, add_scaled = kernels.dot, kernels.add_scaled
+
+_MEMORY = 12
+# The factor's relative error, squared: so much for each term per sampled row, and so much for each
+# share of the value that lies between where it was taken and the optimum.
+_SAMPLING_ERROR = 2
+_DRIFT_ERROR = 10
+# Mean squared moves of the certificate: none is tried above the first, and none should fail below
+# the second.
+_SMALL_MOVES = 1e-4
+_TINY_MOVES = 1e-7
+
+
+class _Secant(NamedTuple):
+    step: Floats
+    change: Floats  # of the gradient
+    solved_change: Floats  # the preconditioner's solution for it
+    curvature: float  # step . change
+
+
+class QuasiNewton:
+    def __init__(self, objective: Objective, n_samples: float, refresh_cost: float) -> None:
+        """`refresh_cost` is the cost of a new factor from `n_samples` rows, in iterations."""
+        self._objective = objective
+        self._n_samples = n_samples
+        self._refresh_cost = refresh_cost
+        self._secants: deque[_Secant] = deque(maxlen=_MEMORY)
+        self._last: Point | None = None
+        self._decreases: list[float] = []  # predicted, since the last refresh
+        self._keep_weak = False
+        self._must_refresh = True
+
+    @property
+    def is_exact(self) -> bool:
+        return not self._secants and not self._curvature.is_sampled
+
+    def direction(self, point: Point, target: float) -> Floats:
+        if not self._must_refresh and (self._refresh_cost > 1 or self._curvature.is_sampled):
+            self._remember(point)
+            direction = self._two_loops(point.gradient)
+            self._decreases.append(-dot(point.gradient, direction) / 2)
+            if not self._refresh_pays(point, target):
+                return direction
+        return self._refresh(point)
+
+    def _refresh(self, point: Point) -> Floats:
+        self._curvature = self._objective.data.curvature(point.fitted, self._n_samples)
+        self._factor = whole_hessian(self._objective, self._curvature, self._keep_weak)
+        self._solved = self._factor.solve(point.gradient)
+        self._secants.clear()
+        self._last = self._refreshed_at = point
+        self._decreases = [dot(point.gradient, self._solved) / 2]
+        self._must_refresh = False
+        return -self._solved
+
+    def _remember(self, point: Point) -> None:
+        assert self._last is not None
+        solved = self._factor.solve(point.gradient)
+        step = point.coefficients - self._last.coefficients
+        change = point.gradient - self._last.gradient
+        curvature = dot(step, change)
+        if curvature > 0:
+            self._secants.append(_Secant(step, change, solved - self._solved, curvature))
+        self._last, self._solved = point, solved
+
+    def _two_loops(self, gradient: Floats) -> Floats:
+        """Nocedal's recursion. The solves are linear, so the stored ones serve for a new one."""
+        residual, direction = -gradient, -self._solved
+        shares = []
+        for secant in reversed(self._secants):
+            shares.append(dot(secant.step, residual) / secant.curvature)
+            add_scaled(residual, -shares[-1], secant.change)
+            add_scaled(direction, -shares[-1], secant.solved_change)
+        if self._secants:
+            newest = self._secants[-1]
+            size = dot(newest.change, newest.solved_change)
+            direction *= newest.curvature / size if size > 0 else 1.0
+        for secant, share in zip(self._secants, reversed(shares), strict=True):
+            correction = share - dot(secant.change, direction) / secant.curvature
+            add_scaled(direction, correction, secant.step)
+        return direction
+
+    def _refresh_pays(self, point: Point, target: float) -> bool:
+        """Whether a new factor would save more iterations than it costs."""
+        decreases = self._decreases
+        if not min(decreases[-1], decreases[0]) > 0:
+            return True
+        goal = min(max(target / point.value, 1e-30), _SMALL_MOVES / 100)
+        to_go = math.log(10 * decreases[-1] / (goal * point.value))
+        sampling = _SAMPLING_ERROR * self._objective.n_terms / self._n_samples
+
+        def steps_needed(drift: float) -> float:
+            # Each step leaves a share of the gap: the factor's error from sampling, and from the
+            # distance between where it was taken and the optimum. L-BFGS keeps that well under 1.
+            error = sampling + _DRIFT_ERROR * drift / point.value
+            return to_go / math.log(1.5 + 1 / error)
+
+        fresh = steps_needed(decreases[-1])
+        moved = max(0, self._refreshed_at.value - point.value)
+        if steps_needed(moved + decreases[-1]) - fresh > self._refresh_cost:
+            return True
+        # Much slower than that, and the sample has missed something: rare columns, as a rule.
+        if len(decreases) > 4:
+            rate = math.log(max(decreases[-5] / decreases[-1], 1.01)) / 4
+            if to_go / rate - fresh > 4 * self._refresh_cost + 2:
+                self._grow_sample()
+                return True
+        return False
+
+    def _grow_sample(self) -> None:
+        if self._curvature.is_sampled:
+            self._n_samples *= 3
+            self._refresh_cost *= 3
+
+    def gap(self, point: Point, target: float) -> float:
+        # Sampling loosens the bound by about the number of rows that each sampled one stands for,
+        # and magnifies each row's move as much. Moves that are not small are cut short.
+        looseness = self._objective.n_rows / self._curvature.design.n_rows
+        expected = looseness * self._decreases[-1]
+        moves = looseness * expected / point.value
+        if target < math.inf and (expected > 2 * target or moves > _SMALL_MOVES):
+            return math.inf
+        floor = EXACT_FLOOR * self._factor.diagonal
+        gap = duality_gap(self._objective, point, self._curvature, -self._solved, floor, target)
+        if gap > max(target, 300 * expected):
+            if self._refreshed_at.value - point.value > 1e-4 * point.value:
+                self._must_refresh = True  # the factor is outdated
+            elif moves < _TINY_MOVES:
+                self._must_refresh = True  # its sample has missed something
+                self._grow_sample()
+        return gap
+
+    def try_harder(self) -> bool:
+        self._must_refresh = True
+        if not self.is_exact:
+            self._n_samples, self._refresh_cost = math.inf, 0
+            return True
+        return False
