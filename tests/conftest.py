@@ -1,0 +1,24 @@
+import pytest
+
+from logreg_fast._kernels import VARIANT
+
+pytest.register_assert_rewrite("support")
+
+
+def pytest_report_header():
+    return f"logreg_fast kernels: {VARIANT}"
+
+
+@pytest.fixture(params=[2], ids="{}-classes".format)
+def n_classes(request):
+    """A test that takes this runs on each loss."""
+    return request.param
+
+
+@pytest.fixture(params=["rows", "columns"])
+def store(request):
+    """Puts a dense X into one of the main layouts. A test that takes this runs on each."""
+    return {
+        "rows": lambda X: X.copy(order="C"),
+        "columns": lambda X: X.copy(order="F"),
+    }[request.param]

@@ -1,0 +1,60 @@
+"""Generated data and checks that several test files share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from reference import Problem
+
+import logreg_fast
+from logreg_fast import LogisticRegression
+
+ROOT = Path(__file__).parent.parent
+PROMISED_GAP = 1e-8  # the default tol, squared
+ROUNDING = 1e-13  # of a relative gap, from storing the coefficients as doubles
+
+
+def draw(n_rows=400, n_columns=5, seed=0, n_classes=2):
+    """Standard normal columns, and labels from a logistic model in which the classes overlap.
+
+    Column 0 always raises the odds of the last class.
+    """
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n_rows, n_columns))
+    coef = rng.standard_normal((n_columns, n_classes)) / np.sqrt(n_columns)
+    coef[0] = np.linspace(0, 1, n_classes)
+    y = (X @ coef + rng.gumbel(size=(n_rows, n_classes))).argmax(axis=1)
+    y[:n_classes] = np.arange(n_classes)
+    return X, y
+
+
+def fit_to_optimum(X, y, sample_weight=None, **settings):
+    """Fit, and check the result against the reference solver. Any warning fails a test."""
+    model = LogisticRegression(**settings).fit(X, y, sample_weight)
+    C, fit_intercept = settings.get("C", 1.0), settings.get("fit_intercept", True)
+    assert_gap_holds(model, Problem(X, y, C, sample_weight, fit_intercept).gap(model))
+    return model
+
+
+def assert_gap_holds(model, true_gap):
+    """The model kept the promise of `tol`, and `gap_` is a true bound."""
+    assert model.converged_
+    assert model.gap_ <= model.tol**2
+    assert -ROUNDING <= true_gap <= model.gap_ + ROUNDING
+
+
+def run_python(*arguments, cwd=None, check=True, **environment):
+    """Run a new interpreter on the same copy of the package as this one."""
+    search_path = str(Path(logreg_fast.__file__).parent.parent)
+    result = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | {"PYTHONPATH": search_path} | environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert not (check and result.returncode), result.stdout + result.stderr
+    return result
