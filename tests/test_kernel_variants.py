@@ -1,5 +1,7 @@
 """The tests in numerics/ pass on every instruction set that this processor has."""
 
+import shutil
+
 import pytest
 from support import ROOT, run_python
 
@@ -21,3 +23,10 @@ def test_the_widest_variant_is_the_default():
 def test_an_unknown_variant_is_refused():
     result = run_python("-c", "import logreg_fast", check=False, LOGREG_FAST_KERNELS="mmx")
     assert "ImportError: LOGREG_FAST_KERNELS is 'mmx'" in result.stderr
+
+
+def test_an_unbuilt_source_folder_says_what_to_do(tmp_path):
+    binaries = shutil.ignore_patterns("*.so", "*.pyd")
+    shutil.copytree(ROOT / "logreg_fast", tmp_path / "logreg_fast", ignore=binaries)
+    result = run_python("-c", "import logreg_fast", cwd=tmp_path, check=False)
+    assert "pip install -e ." in result.stderr

@@ -4,7 +4,13 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .cpu import supported_variants
+try:
+    from .cpu import supported_variants
+except ModuleNotFoundError as error:
+    raise ImportError(
+        f"The kernels in {__path__[0]} are not built. This source folder shadows any installed "
+        "copy: start Python in another folder, or build it in place with `pip install -e .`"
+    ) from error
 
 __all__ = ["VARIANT", "kernels", "supported_variants"]
 
