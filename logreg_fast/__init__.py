@@ -1,6 +1,8 @@
 """Logistic regression that reaches the optimum, fast."""
 
+from ._config import show_config
 from ._logistic import LogisticRegression
+from ._saving.state import load
 from ._version import __version__
 from .exceptions import (
     ConvergenceWarning,
@@ -27,7 +29,9 @@ __all__ = [
     "compute_cost_function",
     "compute_gradient",
     "initialize_parameter",
+    "load",
     "make_predictions",
+    "show_config",
     "sigmoid",
     "train_logistic_regression",
 ]

@@ -8,11 +8,12 @@ from ._inputs.numbers import require_finite
 from ._inputs.weights import as_weights
 from ._problem.objective import NotFiniteError
 from ._problem.prediction import Output, predict
+from ._saving.state import Saveable
 from ._typing import Array, ArrayLike, Floats
 from .exceptions import NotFittedError
 
 
-class LinearClassifier:
+class LinearClassifier(Saveable):
     """Predicts from `coef_`, `intercept_` and `classes_`."""
 
     n_jobs: int | None

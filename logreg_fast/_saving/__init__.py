@@ -1,0 +1,1 @@
+"""Pickles and JSON files of estimators, both made from one versioned state."""

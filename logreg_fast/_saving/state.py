@@ -1,0 +1,117 @@
+"""The state of an estimator: its attributes and the version of their meaning."""
+
+import inspect
+import os
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._version import __version__
+from .consistency import check_fitted
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+FORMAT = 1
+_FORMAT_KEY = "_logreg_fast_format"
+_ESTIMATORS: dict[str, type["Saveable"]] = {}  # all that a file can ask for
+
+
+class Saveable:
+    """An estimator made of its constructor's parameters and of attributes that end in "_"."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if cls.__module__.startswith("logreg_fast.") and hasattr(cls, "fit"):
+            _ESTIMATORS[cls.__name__] = cls
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {_FORMAT_KEY: FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        attributes = dict(state)
+        _check_format(attributes.pop(_FORMAT_KEY, FORMAT))  # a subclass may make its own state
+        vars(self).update(_defaults(type(self)) | attributes)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as JSON, for `logreg_fast.load`. A failure leaves `path` as it was."""
+        from . import files, values  # not at import: they load json, decimal and tempfile
+
+        kind = type(self)
+        if _ESTIMATORS.get(kind.__name__) is not kind:
+            raise TypeError(
+                f"{kind.__name__} is a subclass, which a file without code cannot bring back. "
+                "Use pickle."
+            )
+        state = self.__getstate__()
+        parameters = {name: state[name] for name in _defaults(kind)}
+        fitted = {name: value for name, value in state.items() if _is_fitted_name(name)}
+        check_fitted(fitted)
+        if not isinstance(parameters.get("cv"), int | np.integer | None):  # it may list the rows
+            parameters["cv"] = values.NotSaved.instead_of(parameters["cv"])
+        document = {
+            "format": state[_FORMAT_KEY],
+            "written_by": f"logreg_fast {__version__}",
+            "estimator": kind.__name__,
+            "parameters": {name: values.encode_or_omit(v) for name, v in parameters.items()},
+            "fitted": {name: values.encode_attribute(name, v) for name, v in fitted.items()},
+        }
+        files.write_json(path, document)
+
+
+def load(path: FilePath) -> Any:
+    """The estimator that `save` wrote to `path`. No code from the file is run."""
+    from . import files
+
+    try:
+        return _restore(files.read_json(path))
+    except ValueError as error:
+        raise ValueError(f"Cannot load {os.fspath(path)}: {error}") from None
+
+
+def _restore(document: Any) -> Saveable:
+    from .values import decode_attribute
+
+    if not isinstance(document, dict) or "format" not in document:
+        raise ValueError("It is not a model saved by logreg_fast.")
+    _check_format(document["format"])
+    for key, expected in ("estimator", str), ("parameters", dict), ("fitted", dict):
+        if not isinstance(document.get(key), expected):
+            raise ValueError(f"Its {key!r} entry is missing or malformed.")
+    kind = _ESTIMATORS.get(document["estimator"])
+    if kind is None:
+        raise ValueError(f"logreg_fast {__version__} has no estimator {document['estimator']!r}.")
+    unknown = [name for name in document["parameters"] if name not in _defaults(kind)]
+    unknown += [name for name in document["fitted"] if not _is_fitted_name(name)]
+    if unknown:
+        raise ValueError(f"{kind.__name__} of logreg_fast {__version__} has no {unknown[0]!r}.")
+
+    parameters, fitted = (
+        {name: decode_attribute(name, node) for name, node in document[section].items()}
+        for section in ("parameters", "fitted")
+    )
+    check_fitted(fitted)
+    model = kind.__new__(kind)
+    model.__setstate__(parameters | fitted | {_FORMAT_KEY: document["format"]})
+    return model
+
+
+def _check_format(version: object) -> None:
+    if type(version) is not int or version < 1:
+        raise ValueError(f"The format must be a positive whole number, not {version!r}.")
+    if version > FORMAT:
+        raise ValueError(
+            f"The model was saved in format {version}, but logreg_fast {__version__} reads only "
+            f"up to format {FORMAT}. Upgrade logreg_fast."
+        )
+
+
+def _is_fitted_name(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("__")
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    """The parameters of our nearest class. An older state lacks those that were added since."""
+    ours = next((base for base in kind.__mro__ if base in _ESTIMATORS.values()), object)
+    return {name: p.default for name, p in inspect.signature(ours).parameters.items()}

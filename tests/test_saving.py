@@ -1,0 +1,295 @@
+"""JSON files, pickles and copies give back the same model, and damaged files give an error."""
+
+import copy
+import json
+import os
+import pickle
+import sys
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from enum import IntEnum
+from fractions import Fraction
+from pathlib import Path
+from uuid import UUID
+
+import joblib
+import numpy as np
+import pytest
+from sklearn.model_selection import KFold
+
+import logreg_fast
+from logreg_fast import LogisticRegression, load
+from logreg_fast._saving import state
+
+ESTIMATORS = [getattr(logreg_fast, name) for name in logreg_fast.__all__]
+ESTIMATORS = [kind for kind in ESTIMATORS if hasattr(kind, "fit")]
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(90, 3))
+Y = (X[:, 0] + RNG.logistic(size=90) > 0).astype(int)
+
+
+class Tagged(LogisticRegression):
+    def __init__(self, tag, C=2.0):
+        super().__init__(C=C)
+        self.label = tag
+
+
+def assert_same(got, wanted):
+    """Equal in type and in every bit."""
+    assert type(got) is type(wanted)
+    if isinstance(wanted, np.ndarray | np.generic):
+        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
+        if wanted.dtype.kind in "OT":
+            assert_same(got.tolist(), wanted.tolist())
+        else:
+            assert got.tobytes() == wanted.tobytes()
+    elif isinstance(wanted, dict):
+        assert_same(list(got.items()), list(wanted.items()))
+    elif isinstance(wanted, list | tuple):
+        for pair in zip(got, wanted, strict=True):
+            assert_same(*pair)
+    elif isinstance(wanted, float):
+        assert_same(np.float64(got), np.float64(wanted))
+    else:
+        assert (got, repr(got)) == (wanted, repr(wanted))
+
+
+def assert_same_model(got, wanted):
+    assert type(got) is type(wanted)
+    assert_same(sorted(vars(got).items()), sorted(vars(wanted).items()))
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.json"
+
+
+@pytest.fixture
+def model():
+    return LogisticRegression().fit(X, Y)
+
+
+@pytest.fixture(params=["json", "pickle", "deepcopy", "joblib"])
+def round_trip(request, path):
+    def through_json(model):
+        model.save(path)
+        return load(path)
+
+    return {
+        "json": through_json,
+        "pickle": lambda model: pickle.loads(pickle.dumps(model)),
+        "deepcopy": copy.deepcopy,
+        "joblib": lambda model: joblib.load(joblib.dump(model, path)[0]),
+    }[request.param]
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_every_estimator_comes_back(kind, round_trip):
+    assert_same_model(round_trip(kind()), kind())
+    model = kind().fit(X, Y)
+    restored = round_trip(model)
+    assert_same_model(restored, model)
+    assert_same(restored.predict_proba(X), model.predict_proba(X))
+    assert_same_model(restored.fit(X, Y), model)
+
+
+@pytest.mark.parametrize("options", [{"C": np.inf}, {"lr": 0.1}, {"fit_intercept": np.False_}])
+def test_options_come_back(options, n_classes, round_trip):
+    model = LogisticRegression(**options).fit(X, np.arange(len(X)) % n_classes)
+    assert_same_model(round_trip(model), model)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.array([False, True]),
+        np.array([-1, 1], np.int8),
+        np.array([2**64 - 2, 2**64 - 1], np.uint64),
+        np.array([0.1, 0.7], np.float32),
+        np.array(["nan", "sí 😀"]),
+        np.array([b"a", b"\xff"]),
+        np.array(["2020-01-01", "2021-01-01"], "M8[ns]"),
+        np.array([1, 2], "m8[D]"),
+        np.array(["0", "1"], object),
+        np.array([np.int16(1), 10**30], object),
+        np.array([date(2020, 1, 1), date(2021, 1, 1)]),
+        np.array([Decimal("1.10"), Decimal("2")]),
+    ],
+    ids=lambda labels: labels.dtype.str,
+)
+def test_labels_keep_their_type(labels, round_trip):
+    model = LogisticRegression().fit(X, labels[Y])
+    assert_same(round_trip(model).predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [np.inf, -np.inf, np.nan, -np.nan, -0.0, 5e-324, 1.0, 1, True, None],
+        {1: 2.0, "1": 3, None: 4, (1, "a"): 5, np.str_("b"): 6, np.bool_(False): 7, b"": 8},
+        {"array": [(None, 0.0), (-1, np.inf)], "levels": ("a", "\ud800")},
+        [datetime(2020, 1, 2, tzinfo=UTC), time(1, 2), timedelta(-3, 4, 5)],
+        [
+            Fraction(1, 3),
+            UUID(int=5),
+            np.datetime64("NaT", "s"),
+            np.float16(0.1),
+            np.float64(np.inf),
+        ],
+        np.exp(RNG.uniform(-740, 700, size=(2, 3, 4, 5))).T,
+        np.array([np.nan, -np.inf, 1], ">f4"),
+        np.empty((0, 3)),
+        np.fromiter([(1, 2), (3, 4)], object),
+    ],
+)
+def test_values_come_back_as_parameters_and_as_attributes(value, model, path):
+    model.C = model.anything_ = value
+    model.save(path)
+    json.loads(path.read_text(), parse_constant=pytest.fail)  # NaN and Infinity are not JSON
+    assert_same_model(load(path), model)
+
+
+@pytest.mark.parametrize("wrapper", [np.random.Generator, np.random.RandomState])
+@pytest.mark.parametrize("bits", ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"])
+def test_a_random_generator_goes_on_where_it_was(wrapper, bits, model, path):
+    model.source_ = wrapper(getattr(np.random, bits)(1))
+    model.source_.normal()
+    model.save(path)
+    assert_same(load(path).source_.normal(size=700), model.source_.normal(size=700))
+
+
+@pytest.mark.parametrize("cv", [KFold(3), [(np.arange(45), np.arange(45, 90))]])
+def test_json_leaves_out_code_and_row_indices(cv, path, monkeypatch):
+    monkeypatch.setattr(state, "_ESTIMATORS", {})
+
+    class Searching(state.Saveable):
+        __module__ = "logreg_fast.searching"
+        fit = None
+
+        def __init__(self, cv=None, scoring=None):
+            self.cv, self.scoring = cv, scoring
+
+    Searching(cv, lambda *_: 0).save(path)
+    load(path).save(path)
+    assert repr(load(path).cv) == f"<{type(cv).__name__}, not saved with the model>"
+    assert repr(load(path).scoring) == "<function, not saved with the model>"
+    assert copy.deepcopy(Searching(scoring=len)).scoring is len
+
+
+def test_a_parameter_that_was_left_out_stops_a_refit(model, path):
+    model.C = object()
+    model.save(path)
+    with pytest.raises(ValueError, match="not saved with the model"):
+        load(path).fit(X, Y)
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_the_file_does_not_grow_with_the_rows(kind, path):
+    sizes = []
+    for repeats in 1, 50:
+        kind().fit(np.tile(X, (repeats, 1)), np.tile(Y, repeats)).save(path)
+        sizes.append(len(path.read_text().splitlines()))
+    assert sizes[1] <= sizes[0] * 1.1
+
+
+def test_subclasses_and_extra_attributes_pickle(path):
+    model = Tagged("a").fit(X, Y)
+    model._set_by_a_pipeline = {"transform": "pandas"}
+    assert_same_model(pickle.loads(pickle.dumps(model)), model)
+    with pytest.raises(TypeError, match=r"Tagged is a subclass.*pickle"):
+        model.save(path)
+
+
+def test_a_newer_pickle_is_refused(model, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(state, "FORMAT", 99)
+        pickled = pickle.dumps(model)
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
+        pickle.loads(pickled)
+
+
+def test_a_file_of_format_1_loads():
+    model = load(Path(__file__).parent / "fixtures" / "format_1.json")
+    assert (model.C, model.n_jobs) == (np.inf, None)
+    # It was fitted to one "yes" in four at x = 0, and three in four at x = 1.
+    np.testing.assert_allclose(model.predict_proba([[0], [1]])[:, 1], [0.25, 0.75], rtol=1e-9)
+    assert model.predict([[0], [1]]).tolist() == ["no", "yes"]
+
+
+def array(dtype, shape, values):
+    return {"array": {"dtype": dtype, "shape": shape, "values": values}}
+
+
+BAD_POSITION = {"dict": [["bit_generator", "MT19937"], ["state", {"dict": [["pos", 10**6]]}]]}
+
+
+@pytest.mark.parametrize(
+    ("section", "name", "node", "message"),
+    [
+        (None, "format", 2, "format 2.*Upgrade"),
+        (None, "format", "1", "whole number"),
+        (None, "estimator", "os.system", "no estimator 'os.system'"),
+        (None, "fitted", [], "'fitted' entry"),
+        ("parameters", "colour", 1, "has no 'colour'"),
+        ("parameters", "C", {"pickle": ""}, "C is malformed"),
+        ("parameters", "C", {"generator": BAD_POSITION}, "out of range"),
+        ("fitted", "predict", 1, "has no 'predict'"),
+        ("fitted", "__class__", 1, "has no '__class__'"),
+        ("fitted", "coef_", None, "coef_ is missing"),
+        ("fitted", "coef_", array("<f8", [1, 3], [1, 2]), "do not fill"),
+        ("fitted", "coef_", array("<f8", [1, 2], [1, 2]), r"call for \(1, 3\)"),
+        ("fitted", "coef_", array("<f8", [1, 3], [1, 2, None]), "do not all fit"),
+        ("fitted", "coef_", array("<U1", [1, 3], ["1", "2", "3"]), "must hold numbers"),
+        ("fitted", "coef_", array("V8", [1, 3], [1, 2, 3]), "unknown dtype"),
+        ("fitted", "intercept_", array("<f8", [1], [{"float": "nan"}]), "must be finite"),
+        ("fitted", "classes_", array("<i8", [3], [0, 1, 2]), "3 classes"),
+        ("fitted", "classes_", array("<i8", [2], [1, 1]), "distinct"),
+        ("fitted", "classes_", array("<U1", [2], ["no", "yes"]), "do not all fit"),
+        ("fitted", "feature_names_in_", array("|O", [1], ["a"]), "feature_names_in_ has shape"),
+        ("fitted", "n_features_in_", 4, "4 features"),
+    ],
+)
+def test_an_inconsistent_file_is_refused(section, name, node, message, model, path):
+    model.save(path)
+    document = json.loads(path.read_text())
+    (document[section] if section else document)[name] = node
+    path.write_text(json.dumps(document))
+    with pytest.raises(ValueError, match=f"Cannot load .*model.json: .*{message}"):
+        load(path)
+
+
+def test_a_truncated_or_foreign_file_is_refused(model, path):
+    model.save(path)
+    whole = path.read_bytes().strip()
+    repeated = whole.replace(b'"C"', b'"tol"')
+    others = [repeated, pickle.dumps(model), b"[]", b"{}", b"[" * 100_000]
+    for content in [whole[:size] for size in range(0, len(whole), 7)] + others:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=r"cut short|not a model|two entries"):
+            load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(model, path, monkeypatch):
+    def fail(_):
+        raise OSError("No space left on device")
+
+    path.write_text("old")
+    labels = np.fromiter(IntEnum("Answer", "NO YES"), object)
+    with pytest.raises(TypeError, match=r"classes_.*Answer.*pickle"):
+        LogisticRegression().fit(X, labels[Y]).save(path)
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="No space"):
+        model.save(path)
+    assert path.read_text() == "old"
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX links and permissions")
+def test_saving_keeps_links_and_permissions(model, path):
+    path.touch(0o600)
+    link = path.with_name("latest.json")
+    link.symlink_to(path)
+    model.save(str(link))
+    assert link.is_symlink()
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert_same_model(load(path), model)
