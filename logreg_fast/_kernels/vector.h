@@ -14,7 +14,7 @@
 #if defined(_MSC_VER) && !defined(__clang__)
 #define CYTHON_INLINE __forceinline
 #else
-#define CYTHON_INLINE inline __attribute__((always_inline))
+#define CYTHON_INLINE inline __attribute__((always_inline, unused))
 #endif
 #define VEC_OP static CYTHON_INLINE
 
@@ -137,7 +137,9 @@ VEC_OP vec vec_head(const double *p, ptrdiff_t n) {
 VEC_OP vec vec_head_float(const float *p, ptrdiff_t n) {
     return (void)n, vsetq_lane_f64(*p, vdupq_n_f64(0), 0);
 }
-VEC_OP vec vec_if_less(vec a, vec b, vec yes, vec no) { return vbslq_f64(vcltq_f64(a, b), yes, no); }
+VEC_OP vec vec_if_less(vec a, vec b, vec yes, vec no) {
+    return vbslq_f64(vcltq_f64(a, b), yes, no);
+}
 VEC_OP vec vec_to_exponent(vec a) {
     return vreinterpretq_f64_u64(vshlq_n_u64(vreinterpretq_u64_f64(a), 52));
 }
