@@ -1,5 +1,6 @@
 """Builds the kernels once for each instruction set. The metadata is in pyproject.toml."""
 
+import os
 import sysconfig
 from glob import glob
 
@@ -10,15 +11,22 @@ KERNELS = "logreg_fast/_kernels"
 MSVC = sysconfig.get_platform().startswith("win")
 X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 LIMITED_API = not sysconfig.get_config_var("Py_GIL_DISABLED")
+CHECKED = os.environ.get("LOGREG_FAST_CHECKED") == "1"  # see `.ci/prove sanitize`
 
 # No -ffast-math: it would break the rounding step of exp, and the checks for NaN.
 COMMON_FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-math-errno"]
+SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow"] if CHECKED else []
+if CHECKED:
+    COMMON_FLAGS = ["-O1", "-g1", "-fno-wrapv", "-fno-sanitize-recover=all", *SANITIZERS]
+
 VARIANT_FLAGS = {"cpu": [], "baseline": []}
 if X86:
     VARIANT_FLAGS["avx2"] = ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"]
     VARIANT_FLAGS["avx512"] = (
         ["/arch:AVX512"] if MSVC else ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma"]
     )
+else:  # a universal2 build for macOS has an x86-64 half too, which must not look for more
+    VARIANT_FLAGS["cpu"] = ["-DLOGREG_FAST_BASELINE_ONLY"]
 
 extensions = [
     Extension(
@@ -27,6 +35,7 @@ extensions = [
         include_dirs=[KERNELS],
         depends=glob(f"{KERNELS}/*.h"),
         extra_compile_args=COMMON_FLAGS + flags,
+        extra_link_args=SANITIZERS,
         language="c++" if MSVC else "c",
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if LIMITED_API else [],
         py_limited_api=LIMITED_API,
@@ -40,9 +49,9 @@ setup(
         build_dir="build",
         compiler_directives={
             "language_level": 3,
-            "boundscheck": False,
+            "boundscheck": CHECKED,
             "wraparound": False,
-            "initializedcheck": False,
+            "initializedcheck": CHECKED,
             "cdivision": True,
             "auto_pickle": False,
             "freethreading_compatible": True,
