@@ -26,7 +26,7 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     try:
         return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
-        for index, entry in np.ndenumerate(array):
+        for index, entry in np.ndenumerate(array.astype(object)):
             try:
                 float(np.nan if entry is None else entry)
             except (TypeError, ValueError, OverflowError) as error:
