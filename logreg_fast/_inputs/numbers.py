@@ -7,6 +7,8 @@ from .._typing import Array, ArrayLike, Floats
 
 def as_numbers(values: ArrayLike, name: str) -> Array:
     """`values` as an array of booleans, integers or floats, without a copy where it is one."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "fill_value"):
+        values = np.ma.array(values)  # np.asarray would drop the masks of the rows
     if isinstance(values, np.ndarray) and getattr(values, "mask", np.False_).any():
         masked = np.argwhere(values.mask)  # type: ignore[attr-defined]
         raise ValueError(
