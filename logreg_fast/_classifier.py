@@ -44,7 +44,7 @@ class LinearClassifier(Saveable):
         """The weighted share of rows that `predict` gets right."""
         predicted = self.predict(X)
         labels = as_labels(y, len(predicted))
-        if isinstance(labels[0], str) != isinstance(predicted[0], str):
+        if isinstance(labels[0], str | bytes) != isinstance(predicted[0], str | bytes):
             raise ValueError(
                 f"y has labels like {labels.tolist()[0]!r}, but the classes are "
                 f"{self.classes_.tolist()}: one is text and the other is not."
