@@ -1,5 +1,6 @@
 """Class labels of any type, as indices into their sorted distinct values."""
 
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,10 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
     """The sorted classes, and each row's index among them as a float32."""
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must hold class labels.")
+    if isinstance(labels[0], Enum) and set(labels) <= set(members := list(type(labels[0]))):
+        # Members have no `<`, so they keep the order of their definition.
+        ranks, indices = encode_labels(np.array([members.index(label) for label in labels]))
+        return np.array(members, object)[ranks], indices
     try:
         # Two classes need no sort.
         differs = labels != labels[0]
