@@ -45,6 +45,17 @@ def assert_gap_holds(model, true_gap):
     assert -ROUNDING <= true_gap <= model.gap_ + ROUNDING
 
 
+def descend_with_numpy(X, y, rate, n_steps):
+    """The weights, the bias and the costs of gradient descent from zeros."""
+    X, weights, bias, costs = X.astype(float), np.zeros(X.shape[1]), 0.0, []
+    for _ in range(n_steps):
+        p = 1 / (1 + np.exp(-(X @ weights + bias)))
+        costs.append(-np.log(np.where(y == 1, p, 1 - p)).mean())
+        weights -= rate * X.T @ (p - y) / len(y)
+        bias -= rate * (p - y).mean()
+    return weights, bias, costs
+
+
 def run_python(*arguments, cwd=None, check=True, **environment):
     """Run a new interpreter on the same copy of the package as this one."""
     search_path = str(Path(logreg_fast.__file__).parent.parent)

@@ -1,0 +1,24 @@
+"""The examples run: each script in examples/, and each Python block of the README and docs/."""
+
+import re
+
+import pytest
+from support import ROOT, run_python
+
+PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCKS = {page.name: PYTHON_BLOCK.findall(page.read_text("utf-8")) for page in PAGES}
+
+
+@pytest.mark.parametrize("page", [page for page, blocks in BLOCKS.items() if blocks])
+def test_python_blocks(page, tmp_path, monkeypatch):
+    """A page's blocks run in order, and share their variables."""
+    monkeypatch.chdir(tmp_path)
+    variables = {"__name__": "__main__"}
+    for number, block in enumerate(BLOCKS[page], 1):
+        exec(compile(block, f"{page}, block {number}", "exec"), variables)
+
+
+@pytest.mark.parametrize("script", sorted(path.name for path in ROOT.glob("examples/*.py")))
+def test_example_scripts(script, tmp_path):
+    assert run_python(ROOT / "examples" / script, cwd=tmp_path).stdout
