@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ._estimator import Estimator
 from ._inputs.features import as_features, explain_not_finite
 from ._inputs.labels import as_labels
 from ._inputs.numbers import require_finite
@@ -10,10 +11,10 @@ from ._problem.objective import NotFiniteError
 from ._problem.prediction import Output, predict
 from ._saving.state import Saveable
 from ._typing import Array, ArrayLike, Floats
-from .exceptions import NotFittedError
+from .exceptions import NotFittedError, shared
 
 
-class LinearClassifier(Saveable):
+class LinearClassifier(Estimator, Saveable):
     """Predicts from `coef_`, `intercept_` and `classes_`."""
 
     n_jobs: int | None
@@ -66,7 +67,7 @@ class LinearClassifier(Saveable):
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "coef_"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+            raise shared(NotFittedError)(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def _predict(self, X: ArrayLike, output: Output) -> Floats:
         self._require_fitted()

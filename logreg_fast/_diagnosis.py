@@ -3,6 +3,7 @@
 import numpy as np
 
 from ._problem.objective import Objective
+from ._problem.rays import typical_sizes
 from ._solvers.newton import Solution, Stopping
 from ._solvers.plan import separating_columns
 from ._typing import Floats
@@ -25,6 +26,12 @@ def warn_unless_converged(objective: Objective, solution: Solution, stopping: St
             "Use a finite C.",
         )
     elif not solution.converged:
+        sizes = typical_sizes(objective.data)
+        for column in np.flatnonzero((sizes > 0) & (sizes < 1e-140)):
+            raise ValueError(
+                f"Column {column} of X has values of size {sizes[column]:.3g}, which is too small "
+                "to compute with. Multiply it by a constant."
+            )
         advice = (
             "Raise max_iter."
             if solution.n_iter >= stopping.max_iter

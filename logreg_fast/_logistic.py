@@ -1,16 +1,20 @@
 """The LogisticRegression estimator."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from ._classifier import LinearClassifier
 from ._diagnosis import warn_if_cost_rises, warn_unless_converged
-from ._inputs import settings
+from ._inputs import settings, spellings
 from ._inputs.features import explain_not_finite
-from ._inputs.training_set import read_training_set
+from ._inputs.training_set import TrainingSet, read_training_set
 from ._problem.objective import NotFiniteError, Objective
+from ._problem.penalty import Penalty
+from ._problem.threads import Threads
+from ._progress import progress
 from ._solvers.gradient_descent import descend
 from ._solvers.newton import Stopping
 from ._solvers.plan import solve
@@ -30,56 +34,86 @@ class LogisticRegression(LinearClassifier):
 
     def __init__(
         self,
+        penalty: str | None = spellings.UNSET,
         *,
         C: float | None = None,
+        l1_ratio: float | None = 0.0,
         fit_intercept: bool = True,
+        class_weight: Mapping[Any, float] | str | None = None,
         tol: float = 1e-4,
-        max_iter: int = 100,
+        max_iter: int = 1000,
+        warm_start: bool = False,
         solver: str = "auto",
         lr: float | None = None,
         n_iters: int | None = None,
         n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+        dual: bool = False,
+        intercept_scaling: float = 1,
     ) -> None:
+        self.penalty = penalty
         self.C = C
+        self.l1_ratio = l1_ratio
         self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
         self.tol = tol
         self.max_iter = max_iter
+        self.warm_start = warm_start
         self.solver = solver
         self.lr = lr
         self.n_iters = n_iters
         self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+        self.dual = dual
+        self.intercept_scaling = intercept_scaling
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model. If this fails or is interrupted, the estimator stays as it was."""
-        if self.solver not in ("auto", "gd"):
-            raise ValueError(f"solver must be 'auto' or 'gd', not {self.solver!r}.")
-        by_descent = self.solver == "gd" or self.lr is not None or self.n_iters is not None
-        default_C = math.inf if by_descent else 1.0
-        C = default_C if self.C is None else settings.positive(self.C, "C", infinity=True)
+        by_descent = spellings.wants_descent(self.solver, self.lr, self.n_iters)
+        l1_ratio = spellings.lasso_share(self.penalty, self.l1_ratio)
+        C = spellings.inverse_strength(self.penalty, self.C, by_descent)
+        if l1_ratio:
+            raise ValueError("Only the L2 penalty is available.")
         training = read_training_set(
             X,
             y,
             sample_weight,
+            class_weight=self.class_weight,
             fit_intercept=settings.flag(self.fit_intercept, "fit_intercept"),
-            centred=not by_descent,
-            n_jobs=settings.thread_count(self.n_jobs),
+            as_given=by_descent,
+            threads=Threads(settings.thread_count(self.n_jobs)),
         )
-        objective = Objective(training.data, training.penalty(C))
+        data = training.data
+        objective = Objective(data, Penalty.even(1 / C, data.design, data.loss.n_outputs))
+        minimise = self._descend if by_descent else self._solve
         try:
             with np.errstate(all="ignore"):
-                coefficients, fitted = (self._descend if by_descent else self._solve)(objective)
+                coefficients, fitted = minimise(objective, self._warm_coefficients(training))
         except NotFiniteError:
             cause = "lr is far too large" if by_descent else "X, C or the weights are too extreme"
             raise explain_not_finite(training.X, f"The fit overflowed: {cause}.") from None
         fitted["coef_"], fitted["intercept_"] = training.to_model(coefficients)
         fitted["classes_"], fitted["n_features_in_"] = training.classes, training.X.shape[1]
-        self.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")} | fitted
+        self._replace_fit(fitted)
         return self
 
-    def _solve(self, objective: Objective) -> tuple[Floats, dict[str, Any]]:
+    def _warm_coefficients(self, training: TrainingSet) -> Floats | None:
+        """The last fit's coefficients, if `warm_start` is on and they suit the new data."""
+        if not (settings.flag(self.warm_start, "warm_start") and hasattr(self, "coef_")):
+            return None
+        n_rows = 1 if len(training.classes) == 2 else len(training.classes)
+        if np.shape(self.coef_) != (n_rows, training.X.shape[1]):
+            return None
+        intercept = np.broadcast_to(getattr(self, "intercept_", 0.0), n_rows)
+        return training.from_model(np.asarray(self.coef_), intercept)
+
+    def _solve(self, objective: Objective, start: Floats | None) -> tuple[Floats, dict[str, Any]]:
         tol = settings.positive(self.tol, "tol", zero=True)
         stopping = Stopping(tol * tol, settings.count(self.max_iter, "max_iter"))
-        solution = solve(objective, stopping)
+        with progress(self.verbose, "step") as stopping.report:
+            solution = solve(objective, stopping, start)
         warn_unless_converged(objective, solution, stopping)
         return solution.point.coefficients, {
             "converged_": solution.converged,
@@ -87,10 +121,12 @@ class LogisticRegression(LinearClassifier):
             "n_iter_": np.array([solution.n_iter], np.int32),
         }
 
-    def _descend(self, objective: Objective) -> tuple[Floats, dict[str, Any]]:
+    def _descend(self, objective: Objective, start: Floats | None) -> tuple[Floats, dict[str, Any]]:
         rate = 0.001 if self.lr is None else settings.positive(self.lr, "lr")
         n_steps = 1000 if self.n_iters is None else settings.count(self.n_iters, "n_iters")
-        coefficients, costs = descend(objective, np.zeros(objective.size), rate, n_steps)
+        start = np.zeros(objective.size) if start is None else start
+        with progress(self.verbose, "step", n_steps) as report:
+            coefficients, costs = descend(objective, start, rate, n_steps, report)
         warn_if_cost_rises(costs, rate, "lr")
         return coefficients, {
             "converged_": False,

@@ -1,5 +1,6 @@
 """Names for the array types that the floors pass to each other."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -14,4 +15,6 @@ else:  # importing numpy.typing takes longer than importing this package
     Array = Floats = Indices = np.ndarray
     ArrayLike = Any
 
-__all__ = ["Array", "ArrayLike", "Floats", "Indices"]
+Report: TypeAlias = Callable[[int, str], None]  # how many more steps are done, and a remark
+
+__all__ = ["Array", "ArrayLike", "Floats", "Indices", "Report"]

@@ -1,20 +1,28 @@
-"""X, as an array that the kernels can read."""
+"""X, in a form that the kernels can read."""
 
 from typing import NoReturn
 
 import numpy as np
 
-from .._typing import Array, ArrayLike, Floats
+from .._problem.storage import Csr, Features
+from .._typing import ArrayLike, Floats
 from .numbers import as_numbers
+from .sparse import as_csr, centre_full_columns, is_sparse
 
 _READ_IN_PLACE = frozenset(map(np.dtype, ["f8", "f4", "u1", "i1", "u2", "i2", "i4", "i8"]))
-_CENTRE_ROWS = 15
+_SPREAD_OUT = np.arange(15) * 0.6180339887 % 1  # places in [0, 1) that no period lines up with
 _LARGEST = 1e140  # sums of squares of anything smaller stay finite
 
 
-def as_features(X: ArrayLike) -> Array:
-    """A two-dimensional array of numbers. Its values are not scanned: see `explain_not_finite`."""
-    array = X if type(X) is np.ndarray and X.dtype in _READ_IN_PLACE else as_numbers(X, "X")
+def as_features(X: ArrayLike) -> Features:
+    """A matrix of numbers. Its values are not scanned: see `explain_not_finite`."""
+    if type(X) is np.ndarray and X.dtype in _READ_IN_PLACE:
+        array = X
+    elif is_sparse(X):
+        shape = np.shape(X)
+        return as_csr(X) if len(shape) == 2 and all(shape) else _refuse_shape(shape)
+    else:
+        array = as_numbers(X, "X")
     if array.ndim != 2 or not array.size:
         _refuse_shape(array.shape)
     if array.dtype not in _READ_IN_PLACE or not array.flags.aligned:
@@ -33,41 +41,54 @@ def _refuse_shape(shape: tuple[int, ...]) -> NoReturn:
     raise ValueError(f"X has 0 {what} (shape={shape}) while a minimum of 1 is required.")
 
 
-def typical_row(X: Array, weights: Floats | None) -> Floats:
-    """A value in the thick of each column, to centre it on.
+def centred(X: Features, weights: Floats | None) -> tuple[Features, Floats | None, Floats | None]:
+    """X, the centre for the kernels to subtract from it, and the centre that its columns get.
 
-    Any such value prevents cancellation, so the median of a few rows will do. Unlike a mean, it
-    ignores an outlier, and turns a constant column into exact zeros.
+    Any value in the thick of a column prevents cancellation, so the median of a few rows will do.
+    Unlike a mean, it ignores an outlier, and turns a constant column into exact zeros.
     """
-    rows = np.arange(_CENTRE_ROWS) * 0.6180339887 % 1
     if weights is None:
-        sample = X[(rows * len(X)).astype(np.intp)]
+        rows = (_SPREAD_OUT * X.shape[0]).astype(np.int64)
     else:
         counted = np.flatnonzero(weights)
-        sample = X[counted[(rows * len(counted)).astype(np.intp)]]
-    sample.sort(axis=0)
-    centre: Floats = sample[_CENTRE_ROWS // 2].astype(np.float64)
-    return centre
+        rows = counted[(_SPREAD_OUT * len(counted)).astype(np.int64)]
+    if isinstance(X, Csr):
+        X, centre = centre_full_columns(X, rows)
+        return X, None, centre
+    sample = np.ascontiguousarray(X[rows].T)
+    sample.sort()
+    centre = sample[:, len(rows) // 2].astype(np.float64)
+    return X, centre, centre
 
 
-def explain_not_finite(X: Array, otherwise: str) -> ValueError:
+def explain_not_finite(X: Features, otherwise: str) -> ValueError:
     """The error for a pass over X that met NaN or infinity."""
+    size, row, column = _largest_entry(X)
+    where = f"in row {row}, column {column}"
+    if np.isnan(size):
+        return ValueError(f"X contains NaN {where}. Fill in missing values, or drop their rows.")
+    if np.isinf(size):
+        return ValueError(f"X contains infinity {where}.")
+    if size > _LARGEST:
+        return ValueError(
+            f"X has a value of size {size:.3g} {where}, which is too large to compute with. "
+            "Divide the column by a constant."
+        )
+    return ValueError(otherwise)
+
+
+def _largest_entry(X: Features) -> tuple[float, int, int]:
+    """Its size, row and column. NaN counts as the largest."""
+    if isinstance(X, Csr):
+        size, at, _ = _largest_entry(X.values[:, None])
+        return size, int(np.searchsorted(X.row_starts, at, "right")) - 1, int(X.columns[at])
     stride = 1 + (1 << 20) // X.shape[1]
     largest = (0.0, 0, 0)
     for start in range(0, len(X), stride):
         sizes = np.abs(X[start : start + stride], dtype=np.float64)
-        row, column = np.unravel_index(np.argmax(sizes), sizes.shape)  # NaN counts as the largest
-        size, where = sizes[row, column], f"in row {start + row}, column {column}"
-        if np.isnan(size):
-            return ValueError(
-                f"X contains NaN {where}. Fill in missing values, or drop their rows."
-            )
-        if np.isinf(size):
-            return ValueError(f"X contains infinity {where}.")
-        largest = max(largest, (size, int(start + row), int(column)))
-    if largest[0] > _LARGEST:
-        return ValueError(
-            f"X has a value of size {largest[0]:.3g} in row {largest[1]}, column {largest[2]}, "
-            "which is too large to compute with. Divide the column by a constant."
-        )
-    return ValueError(otherwise)
+        row, column = np.unravel_index(np.argmax(sizes), sizes.shape)
+        if not sizes[row, column] <= largest[0]:
+            largest = (sizes[row, column], int(start + row), int(column))
+            if not np.isfinite(largest[0]):
+                break
+    return largest

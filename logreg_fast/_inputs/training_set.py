@@ -5,37 +5,52 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._problem.design import Design
-from .._problem.loss import Binomial
+from .._problem.loss import Binomial, Multinomial
 from .._problem.observations import Observations
-from .._problem.penalty import Penalty
+from .._problem.storage import Features
 from .._problem.threads import Threads
 from .._typing import Array, ArrayLike, Floats
-from .features import as_features, typical_row
+from .features import as_features, centred
 from .labels import as_labels, encode_labels
-from .weights import as_weights
+from .weights import as_weights, with_class_weights
+
+# The best intercept of a class with no weight is -inf. This one gives it a probability below 1e-43.
+_ABSENT_INTERCEPT = -100.0
 
 
 @dataclass(slots=True)
 class TrainingSet:
-    X: Array
+    X: Features  # as the user has it
     classes: Array
     data: Observations
-
-    def penalty(self, C: float) -> Penalty:
-        design, n_outputs = self.data.design, self.data.loss.n_outputs
-        ridge = np.zeros(design.n_terms * n_outputs)
-        ridge[: design.n_columns * n_outputs] = 1 / C
-        return Penalty(ridge)
+    centre: Floats | None  # the solvers' columns are X - centre
+    present: Array | None  # the classes that the solvers see, if not all
 
     def to_model(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        """A solver's coefficients as `coef_` and `intercept_`, for X as the user has it."""
+        """A solver's coefficients as `coef_` and `intercept_`."""
         design = self.data.design
         table = coefficients.reshape(design.n_terms, -1)
         coef = table[: design.n_columns].T.copy()
         intercept = table[-1].copy() if design.has_intercept else np.zeros(len(coef))
-        if design.centre is not None:
-            intercept -= (coef * design.centre).sum(axis=1)
-        return coef, intercept
+        if self.centre is not None:
+            intercept -= (coef * self.centre).sum(axis=1)
+        if len(intercept) > 1:
+            intercept -= intercept.mean()
+        if self.present is None:
+            return coef, intercept
+        all_coef = np.zeros((len(self.classes), design.n_columns))
+        all_intercepts = np.full(len(self.classes), _ABSENT_INTERCEPT)
+        all_coef[self.present], all_intercepts[self.present] = coef, intercept
+        return all_coef, all_intercepts
+
+    def from_model(self, coef: Floats, intercept: Floats) -> Floats:
+        """The inverse of `to_model`."""
+        if self.present is not None:
+            coef, intercept = coef[self.present], intercept[self.present]
+        if self.centre is not None:
+            intercept = intercept + (coef * self.centre).sum(axis=1)
+        table = np.vstack([coef.T, intercept], dtype=np.float64)
+        return table[: self.data.design.n_terms].ravel()
 
 
 def read_training_set(
@@ -43,22 +58,43 @@ def read_training_set(
     y: ArrayLike,
     sample_weight: ArrayLike | None,
     *,
+    class_weight: object = None,
     fit_intercept: bool,
-    centred: bool,
-    n_jobs: int | None,
+    as_given: bool = False,
+    threads: Threads,
 ) -> TrainingSet:
-    """`centred` lets the intercept absorb the columns' levels, which changes no optimum."""
+    """Unless `as_given`, the problem is restated in ways that keep its optimum but not its path."""
     features = as_features(X)
     n_rows = features.shape[0]
     classes, labels = encode_labels(as_labels(y, n_rows))
-    weights = as_weights(sample_weight, n_rows)
-    if len(classes) > 2:
-        raise ValueError(f"y has {len(classes)} classes, but only two can be fitted.")
-    centre = typical_row(features, weights) if centred and fit_intercept else None
-    design = Design(features, centre, fit_intercept, Threads(n_jobs))
-    data = Observations(design, Binomial(), labels, weights)
-    if len(classes) == 1 or (weights is not None and np.count_nonzero(data.class_weights) == 1):
-        only = classes.tolist()[int(data.class_weights.argmax())]
-        rows = "y has" if len(classes) == 1 else "The rows with positive weight have"
-        raise ValueError(f"{rows} only one class, {only!r}. A fit needs at least two classes.")
-    return TrainingSet(features, classes, data)
+    weights = with_class_weights(as_weights(sample_weight, n_rows), class_weight, classes, labels)
+    present = _present_classes(classes, labels, weights)
+    if as_given or not fit_intercept:
+        design, centre, present = Design(features, None, fit_intercept, threads), None, None
+    else:
+        stored, still_to_subtract, centre = centred(features, weights)
+        design = Design(stored, still_to_subtract, True, threads)
+    if present is not None:
+        labels = np.searchsorted(present[:-1], labels).astype(np.float32)
+    n_classes = len(classes if present is None else present)
+    loss = Binomial() if len(classes) == 2 else Multinomial(n_classes)
+    return TrainingSet(
+        features, classes, Observations(design, loss, labels, weights), centre, present
+    )
+
+
+def _present_classes(classes: Array, labels: Array, weights: Floats | None) -> Array | None:
+    """The indices of the classes that have any weight, or None if all have."""
+    if len(classes) == 1:
+        raise ValueError(
+            f"y has only one class, {classes.tolist()[0]!r}. A fit needs at least two."
+        )
+    if weights is None or weights.all():
+        return None
+    present = np.flatnonzero(np.bincount(labels.astype(np.intp), weights))
+    if len(present) == 1:
+        raise ValueError(
+            f"The rows with positive weight have only one class, {classes.tolist()[present[0]]!r}. "
+            "A fit needs at least two classes."
+        )
+    return present if len(present) < len(classes) else None

@@ -58,7 +58,26 @@ def predict(
     start: int,
     stop: int,
 ) -> int: ...
-def add_gram(matrix: Matrix, weights: Floats, start: int, stop: int, out: Floats) -> None: ...
+def add_gram(
+    matrix: Matrix,
+    weights: Floats,
+    probabilities: Floats | None,
+    start: int,
+    stop: int,
+    out: Floats,
+) -> None: ...
+def finish_softmax_hessian(gram: Floats, n_classes: int) -> None: ...
+def ascend_dual(
+    matrix: Matrix,
+    link: Link,
+    order: Indices,
+    C: float,
+    intercept_pull: float,
+    coefficients: Floats,
+    multipliers: Floats,
+    pulls: Floats,
+    gaps: Floats,
+) -> float: ...
 def pick_rows(
     curvatures: Floats,
     base: float,

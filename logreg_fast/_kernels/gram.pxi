@@ -4,48 +4,81 @@ cdef enum:
     GRAM_DEPTH = 96  # rows in a panel: a strip of it fills half of L1
 
 
-cdef void add_panel_gram(const Tile* tile, double[:, ::1] out) noexcept nogil:
-    cdef Panel panel = tile.panel
-    cdef Py_ssize_t size = tile.layout.n_columns + tile.layout.has_intercept, i
-    fill_panel(tile.layout, panel)
-    if tile.layout.has_intercept:
-        for i in range(panel.count):
-            panel.values[i * panel.stride + size - 1] = panel.factors[i]
-    add_product(
-        Product(
-            panel.values, 1, panel.stride, panel.values, panel.stride,
-            &out[0, 0], out.shape[1], panel.count,
-        ),
-        out.shape[0], size, True,
-    )
+cdef void spread_over_classes(double* row, Py_ssize_t size, const double[::1] p) noexcept nogil:
+    """row = row (x) p, in place."""
+    cdef Py_ssize_t j, k
+    cdef double value
+    for j in range(size - 1, -1, -1):
+        value = row[j]
+        for k in range(p.shape[0]):
+            row[j * p.shape[0] + k] = value * p[k] if p[k] > 1e-100 else 0
 
 
 def add_gram(
     Matrix matrix not None,
     const double[::1] weights,
+    const double[:, ::1] probabilities,
     Py_ssize_t start,
     Py_ssize_t stop,
     double[:, ::1] out,
 ):
-    """The upper triangle of `out` += X' diag(weights) X over rows start..stop.
+    """The upper triangle of `out` += sum_i weights_i v_i v_i' over rows start..stop.
 
+    v_i is row i of X or, if `probabilities` are given, its Kronecker product with row i of those.
     `out` is padded both ways, so that it is made of whole register tiles.
     """
+    cdef const Layout* layout = &matrix.layout
+    cdef Py_ssize_t n_terms = layout.n_columns + layout.has_intercept, stride = out.shape[1], row, i
+    cdef Py_ssize_t n_classes = 1 if probabilities is None else probabilities.shape[1]
+    cdef Py_ssize_t[GRAM_DEPTH] taken
     cdef Tile tile
     cdef Panel* panel = &tile.panel
-    cdef Py_ssize_t row
     with nogil:
-        allocate_tile(&tile, &matrix.layout, GRAM_DEPTH, 1, True)
+        allocate_tile(&tile, layout, GRAM_DEPTH, 1, stride)
         panel.count = 0
         for row in range(start, stop):
             if weights[row] > 1e-290:  # the products of lighter rows are subnormal, and slow
-                panel.rows[panel.count] = source_row(&matrix.layout, row)
+                taken[panel.count], panel.rows[panel.count] = row, source_row(layout, row)
                 panel.factors[panel.count] = sqrt(weights[row])
                 panel.count += 1
-            if panel.count == GRAM_DEPTH or (panel.count and row == stop - 1):
-                add_panel_gram(&tile, out)
-                panel.count = 0
+            if panel.count < GRAM_DEPTH and row < stop - 1:
+                continue
+            fill_panel(layout, panel[0])
+            for i in range(panel.count):
+                if layout.has_intercept:
+                    panel.values[i * stride + n_terms - 1] = panel.factors[i]
+                if n_classes > 1:
+                    spread_over_classes(panel.values + i * stride, n_terms, probabilities[taken[i]])
+            add_product(
+                Product(
+                    panel.values, 1, stride, panel.values, stride, &out[0, 0], stride, panel.count
+                ),
+                out.shape[0], n_terms * n_classes, True,
+            )
+            panel.count = 0
         free(tile.memory)
+
+
+def finish_softmax_hessian(double[:, ::1] gram, Py_ssize_t n_classes):
+    """Turn the Gram matrix of the rows x (x) p into the sum of x x' (x) (diag(p) - p p').
+
+    Each row of diag(p) - p p' sums to zero, which gives its diagonal without cancellation.
+    """
+    cdef Py_ssize_t n_terms = gram.shape[0] // n_classes, a, b, k, other, top, left
+    cdef double total
+    with nogil:
+        for a in range(n_terms):
+            for b in range(a, n_terms):
+                top, left = a * n_classes, b * n_classes
+                for k in range(n_classes):
+                    gram[top + k, left + k] = total = 0
+                    for other in range(n_classes):
+                        if a == b and other < k:  # below the diagonal; its mirror is negated
+                            total -= gram[top + other, left + k]
+                        else:
+                            total += gram[top + k, left + other]
+                            gram[top + k, left + other] *= -1
+                    gram[top + k, left + k] = total
 
 
 def pick_rows(

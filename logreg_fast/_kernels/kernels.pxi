@@ -4,7 +4,7 @@
 # Kernels trust their callers: shapes and sparse indices are checked on the floors above.
 # Loops with a named step use `for ... from ... by`, since `range` needs a literal one in C code.
 
-from libc.math cimport fabs, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, fabs, log, log1p, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
@@ -15,9 +15,13 @@ include "lines.pxi"
 include "product.pxi"
 include "cholesky.pxi"
 include "matrix.pxi"
+include "sparse.pxi"
 include "tile.pxi"
 include "link.pxi"
+include "logistic.pxi"
+include "softmax.pxi"
 include "sweep.pxi"
 include "prediction.pxi"
 include "gram.pxi"
 include "descent.pxi"
+include "dual.pxi"

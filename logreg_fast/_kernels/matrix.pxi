@@ -17,6 +17,7 @@ cdef enum Order:
     BY_ROW     # floating point, with contiguous rows: multiplied in place
     BY_COLUMN  # the same, with contiguous columns
     SCATTERED  # any other dense array: copied a tile at a time
+    SPARSE     # CSR, and never centred
 
 cdef struct Layout:
     const char* values
@@ -29,6 +30,9 @@ cdef struct Layout:
     const double* centre   # subtracted from each row; NULL for none
     bint has_intercept     # a column of ones follows the last
     const int64_t* picked  # the rows of X that count, ascending; NULL for all
+    const int64_t* row_starts  # of a sparse matrix, which has one of the two column arrays
+    const int32_t* columns32
+    const int64_t* columns64
 
 
 cdef void locate(Layout* layout, const element[:, :] values, Element kind) noexcept nogil:
@@ -44,12 +48,33 @@ cdef void locate(Layout* layout, const element[:, :] values, Element kind) noexc
             layout.order = BY_ROW
 
 
+cdef void locate_sparse(Layout* layout, csr):
+    cdef const int64_t[::1] row_starts = csr.row_starts
+    if csr.dtype.char == "d":
+        locate[double](layout, csr.values[None], FLOAT64)
+    else:
+        locate[float](layout, csr.values[None], FLOAT32)
+    layout.order, layout.row_starts = SPARSE, &row_starts[0]
+    layout.n_rows, layout.n_columns = csr.shape
+    cdef const int32_t[::1] narrow
+    cdef const int64_t[::1] wide
+    if csr.columns.itemsize == 4:
+        narrow = csr.columns
+        layout.columns32 = &narrow[0]
+    else:
+        wide = csr.columns
+        layout.columns64 = &wide[0]
+
+
 cdef inline int64_t source_row(const Layout* layout, Py_ssize_t row) noexcept nogil:
     return layout.picked[row] if layout.picked else row
 
 
 cdef class Matrix:
-    """A design matrix that the kernels can multiply. It reads its arrays in place."""
+    """A design matrix that the kernels can multiply. It reads its arrays in place.
+
+    `values` is a two-dimensional array, or a `Csr` tuple with at least one stored value.
+    """
 
     cdef Layout layout
     # These keep alive what `layout` points to.
@@ -66,7 +91,9 @@ cdef class Matrix:
     ):
         cdef Layout* layout = &self.layout
         cdef Py_UCS4 code = values.dtype.char
-        if code == "d":
+        if isinstance(values, tuple):
+            locate_sparse(layout, values)
+        elif code == "d":
             locate[double](layout, values, FLOAT64)
         elif code == "f":
             locate[float](layout, values, FLOAT32)
@@ -127,7 +154,7 @@ cdef void copy_rows(const element* _element, const Layout* layout, Panel panel) 
                     source += step
 
 
-cdef void fill_panel(const Layout* layout, Panel panel) noexcept nogil:
+cdef void copy_dense_rows(const Layout* layout, Panel panel) noexcept nogil:
     if layout.element == FLOAT64:
         copy_rows(<const double*>NULL, layout, panel)
     elif layout.element == FLOAT32:

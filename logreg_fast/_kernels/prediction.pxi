@@ -43,6 +43,30 @@ cdef double logistic_log_probabilities(const LinkData* link, const Tile* tile) n
     return write_both_classes(link, tile, True)
 
 
+cdef double softmax_probabilities(const LinkData* link, const Tile* tile) noexcept nogil:
+    cdef Softmax[MAX_TILE_ROWS] rows
+    cdef Py_ssize_t n_classes = link.n_outputs, i
+    cdef double total = finiteness(tile)
+    exponentiate(tile, n_classes, rows)
+    for i in range(tile.count):
+        scale_row(tile.scores + i * tile.width, 1 / (1 + rows[i].others), tile.width)
+    write_scores(link, tile)
+    return total
+
+
+cdef double softmax_log_probabilities(const LinkData* link, const Tile* tile) noexcept nogil:
+    cdef Softmax[MAX_TILE_ROWS] rows
+    cdef Py_ssize_t n_classes = link.n_outputs, i, k
+    cdef double total = write_scores(link, tile), of_top
+    cdef double* out
+    exponentiate(tile, n_classes, rows)
+    for i in range(tile.count):
+        out, of_top = link.out + (tile.first + i) * n_classes, -log1p(rows[i].others)
+        for k in range(n_classes):
+            out[k] = (out[k] - rows[i].score) + of_top
+    return total
+
+
 cdef int predict_rows(
     const Layout* layout,
     LinkFunction function,
@@ -78,9 +102,9 @@ def predict(
     cdef Coefficients coefficients = Coefficients(&weights[0, 0], &intercepts[0])
     cdef int not_finite
     if output == "probabilities":
-        function = logistic_probabilities
+        function = logistic_probabilities if n_outputs == 1 else softmax_probabilities
     elif output == "log_probabilities":
-        function = logistic_log_probabilities
+        function = logistic_log_probabilities if n_outputs == 1 else softmax_log_probabilities
     with nogil:
         not_finite = predict_rows(&matrix.layout, function, &link, coefficients, start, stop)
     return not_finite

@@ -35,7 +35,7 @@ cdef void start_scores(Tile* tile, const LinkData* link, const double* intercept
 cdef void add_intercept_sums(const Tile* tile, double* sums) noexcept nogil:
     cdef Py_ssize_t i, k
     if tile.width == 1:
-        sums[0] += inner(tile.scores, ONES, tile.count)
+        sums[0] += inner(tile.scores, &ONES[0], tile.count)
     else:
         for i in range(tile.count):
             for k from 0 <= k < tile.width by LANES:
@@ -68,12 +68,72 @@ cdef double sweep_rows(
     return total
 
 
-cdef int allocate_sweep(Tile* tile, const Layout* layout, Py_ssize_t n_outputs) except -1 nogil:
+cdef int allocate_sweep(
+    Tile* tile, const Layout* layout, Py_ssize_t n_outputs, bint squared=False
+) except -1 nogil:
     cdef Py_ssize_t width = 1 if n_outputs == 1 else round_up(n_outputs, LANES)
-    return allocate_tile(
-        tile, layout, min(tile_capacity(layout, width), layout.n_rows), width,
-        layout.picked != NULL or not multiplies_in_place(layout, width),
+    cdef bint needs_panel = layout.order != SPARSE and (
+        squared or layout.picked != NULL or not multiplies_in_place(layout, width)
     )
+    allocate_tile(
+        tile, layout, min(tile_capacity(layout, width), layout.n_rows), width,
+        padded_width(layout.n_columns) if needs_panel else 0,
+    )
+    tile.squared = squared
+    return 0
+
+
+cdef LinkFunction link_function(str name, bint is_binary) except NULL:
+    if name == "loss":
+        return logistic_loss if is_binary else softmax_loss
+    if name == "curvature":
+        return logistic_curvature if is_binary else softmax_curvature
+    if name == "tilt":
+        return logistic_tilt if is_binary else softmax_tilt
+    if name == "given" or name == "given_for_squares":
+        return given_values
+    raise ValueError(name)
+
+
+cdef const double* first_entry(const double[:, ::1] table) noexcept:
+    if table is None:
+        return NULL
+    return &table[0, 0]
+
+
+cdef class Link:
+    """A link function with its per-row arrays."""
+
+    cdef LinkFunction function
+    cdef LinkData data
+    cdef bint squares_x
+    # These keep alive what `data` points to.
+    cdef const float[::1] labels
+    cdef const double[::1] weights
+    cdef const double[:, ::1] offsets, fitted, room, out
+
+    def __init__(
+        self,
+        str name,
+        Py_ssize_t n_outputs,
+        const float[::1] labels=None,
+        const double[::1] weights=None,
+        const double[:, ::1] offsets=None,
+        const double[:, ::1] fitted=None,
+        const double[:, ::1] room=None,
+        double[:, ::1] out=None,
+    ):
+        self.function = link_function(name, n_outputs == 1)
+        self.squares_x = name == "given_for_squares"
+        self.data.n_outputs = n_outputs
+        if labels is not None:
+            self.data.labels = &labels[0]
+        if weights is not None:
+            self.data.weights = &weights[0]
+        self.data.offsets, self.data.fitted = first_entry(offsets), first_entry(fitted)
+        self.data.room, self.data.out = first_entry(room), <double*>first_entry(out)
+        self.labels, self.weights = labels, weights
+        self.offsets, self.fitted, self.room, self.out = offsets, fitted, room, out
 
 
 def sweep(
@@ -91,7 +151,7 @@ def sweep(
         source = &coefficients[0]
     cdef double total
     with nogil:
-        allocate_sweep(&tile, &matrix.layout, link.data.n_outputs)
+        allocate_sweep(&tile, &matrix.layout, link.data.n_outputs, link.squares_x)
         total = sweep_rows(
             &tile, link.function, &link.data, split(&tile, source), start, stop, &sums[0]
         )

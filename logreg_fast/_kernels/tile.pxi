@@ -15,6 +15,7 @@ cdef struct Tile:
     double* scores
     Panel panel
     bint in_panel        # otherwise it is read in place
+    bint squared         # its products are with the squares of the values
     const double* zeros  # the centre of a panel
     void* memory
 
@@ -22,6 +23,8 @@ cdef struct Tile:
 cdef Py_ssize_t tile_capacity(const Layout* layout, Py_ssize_t width) noexcept nogil:
     """Rows in a tile: a power of two, so that tiles line up with runs of picked rows."""
     cdef Py_ssize_t rows = MAX_TILE_ROWS, least = 8, budget = 1 << 11  # values; half of L1
+    if layout.order == SPARSE:
+        return 16
     if width > 1:
         least, budget = 32, 1 << 13  # a matrix product needs depth, and can run from L2
     elif layout.order == BY_COLUMN:
@@ -34,23 +37,30 @@ cdef Py_ssize_t tile_capacity(const Layout* layout, Py_ssize_t width) noexcept n
 
 
 cdef int allocate_tile(
-    Tile* tile, const Layout* layout, Py_ssize_t capacity, Py_ssize_t width, bint needs_panel
+    Tile* tile, const Layout* layout, Py_ssize_t capacity, Py_ssize_t width, Py_ssize_t stride
 ) except -1 nogil:
-    cdef Py_ssize_t stride = padded_width(layout.n_columns + 1)
-    cdef Py_ssize_t panel_rows = capacity if needs_panel else 0
+    """`stride` is the length of a row of the panel, or zero for a tile that needs none."""
+    cdef Py_ssize_t n_zeros = 0 if layout.order == SPARSE else round_up(layout.n_columns, 8)
     cdef Py_ssize_t n_scores = round_up(capacity * width, 8)
-    cdef Py_ssize_t n_doubles = n_scores + stride + panel_rows * (stride + 2)
+    cdef Py_ssize_t n_doubles = n_scores + n_zeros + capacity * (stride + 2)
     tile.memory = calloc(n_doubles * sizeof(double) + CACHE_LINE, 1)
     if tile.memory == NULL:
         raise MemoryError
     tile.layout, tile.capacity, tile.width = layout, capacity, width
     tile.scores = <double*>(<char*>tile.memory + -<size_t>tile.memory % CACHE_LINE)
     tile.zeros = tile.scores + n_scores
-    tile.panel.values, tile.panel.stride = tile.scores + n_scores + stride, stride
-    tile.panel.factors = tile.panel.values + panel_rows * stride
-    tile.panel.rows = <int64_t*>(tile.panel.factors + panel_rows)
+    tile.panel.values, tile.panel.stride = tile.scores + n_scores + n_zeros, stride
+    tile.panel.factors = tile.panel.values + capacity * stride
+    tile.panel.rows = <int64_t*>(tile.panel.factors + capacity)
     tile.panel.centre = layout.centre if layout.centre else tile.zeros
     return 0
+
+
+cdef void fill_panel(const Layout* layout, Panel panel) noexcept nogil:
+    if layout.order == SPARSE:
+        work_on_sparse(layout, COPY, panel, panel.stride, panel.factors, panel.values)
+    else:
+        copy_dense_rows(layout, panel)
 
 
 cdef inline bint multiplies_in_place(const Layout* layout, Py_ssize_t width) noexcept nogil:
@@ -62,12 +72,17 @@ cdef void move_tile(Tile* tile, Py_ssize_t first, Py_ssize_t count) noexcept nog
     cdef bint adjacent = source_row(layout, first + count - 1) - source_row(layout, first) < count
     cdef Py_ssize_t i
     tile.first, tile.count = first, count
-    tile.in_panel = not (adjacent and multiplies_in_place(layout, tile.width))
-    if tile.in_panel:
+    tile.in_panel = layout.order != SPARSE and (
+        tile.squared or not (adjacent and multiplies_in_place(layout, tile.width))
+    )
+    if tile.in_panel or layout.order == SPARSE:
         tile.panel.count = count
         for i in range(count):
             tile.panel.rows[i], tile.panel.factors[i] = source_row(layout, first + i), 1
+    if tile.in_panel:
         fill_panel(layout, tile.panel)
+        for i in range(count * tile.panel.stride if tile.squared else 0):
+            tile.panel.values[i] *= tile.panel.values[i]
 
 
 cdef void multiply_tile(
@@ -77,6 +92,10 @@ cdef void multiply_tile(
     cdef const Layout* layout = tile.layout
     cdef Py_ssize_t n_columns = layout.n_columns, width = tile.width, stride = tile.panel.stride
     cdef const double* panel = tile.panel.values
+    cdef SparseTask gradient = GRADIENT_OF_SQUARES if tile.squared else GRADIENT
+    if layout.order == SPARSE:
+        work_on_sparse(layout, gradient if transposed else SCORES, tile.panel, width, operand, out)
+        return
     if width > 1:
         if transposed:
             add_product(

@@ -52,7 +52,7 @@ cdef inline void store_some(double* out, vec values, Py_ssize_t room) noexcept n
         memcpy(out, lanes, room * sizeof(double))
 
 
-cdef inline double inner(const double* a, const double* b, Py_ssize_t size) noexcept nogil:
+cdef inline double inner(const real* a, const real* b, Py_ssize_t size) noexcept nogil:
     cdef vec[4] sums  # several, so that each multiply-add need not wait for the one before
     cdef Py_ssize_t i = 0, k
     for k in range(4):

@@ -32,6 +32,14 @@ class Curvature:
     def intercept_block(self) -> Floats:
         return self.loss.intercept_hessian(self.weights, self.fitted)
 
+    def moments(self) -> tuple[Floats, Floats]:
+        """Each output's entries of H between a term and the intercept, and on the diagonal."""
+        variances = self.loss.variances(self.fitted) * self.weights[:, None]
+        diagonal = self.design.transposed_times(variances, squared=True)
+        if not self.design.has_intercept:
+            return np.zeros_like(diagonal), diagonal
+        return self.design.transposed_times(variances), diagonal
+
     def times(self, vector: Floats) -> Floats:
         n_outputs = self.loss.n_outputs
         link = kernels.Link("curvature", n_outputs, weights=self.weights, fitted=self.fitted)

@@ -4,17 +4,20 @@ Coefficients are flat arrays: for each term (the columns of X, then the intercep
 each output.
 """
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from .._kernels import kernels
-from .._typing import Array, Floats, Indices
+from .._typing import Floats, Indices
 from .blocks import count_blocks, sum_over_rows
+from .storage import Csr, Features, copy_columns
 from .threads import Threads
 
 _SPARE = 8  # the kernels write sums in whole vectors
 _LINK_WORK = 12  # an exponential and a logarithm, in values of X read
+_SPARSE_WORK = 3  # a stored value, with its index and its scattered coefficient
 _PRODUCT_SPEED = 12  # multiply-adds of a matrix product in the time that a pass reads one value
 
 
@@ -23,7 +26,7 @@ class Design:
 
     def __init__(
         self,
-        X: Array,
+        X: Features,
         centre: Floats | None,
         has_intercept: bool,
         threads: Threads,
@@ -37,12 +40,13 @@ class Design:
         self.n_rows: int = X.shape[0] if picked is None else len(picked)
         self.n_columns: int = X.shape[1]
         self.n_terms: int = self.n_columns + has_intercept
+        self.is_sparse = isinstance(X, Csr)
         self.matrix = kernels.Matrix(X, centre, has_intercept, picked)
 
     @property
     def rows_per_line(self) -> int:
         """Rows that share a cache line, and so are cheaper to sample together."""
-        return 8 if self.X.strides[0] == self.X.itemsize else 1
+        return 1 if isinstance(self.X, Csr) or self.X.strides[0] != self.X.itemsize else 8
 
     def take_rows(self, rows: Indices) -> "Design":
         """A view of the given rows, which are in ascending order."""
@@ -51,25 +55,38 @@ class Design:
 
     def take_columns(self, columns: Indices) -> "Design":
         """A compact copy of the given columns, with the intercept."""
-        X = self.X[:, columns] if self.picked is None else self.X[np.ix_(self.picked, columns)]
+        X = copy_columns(self.X, self.picked, columns)
         centre = None if self.centre is None else self.centre[columns]
         return Design(X, centre, self.has_intercept, self.threads)
 
-    def dense_rows(self, rows: Indices) -> Floats:
-        """A copy of a few rows."""
-        out = np.ones((len(rows), self.n_terms))
-        out[:, : self.n_columns] = self.X[rows if self.picked is None else self.picked[rows]]
-        if self.centre is not None:
-            out[:, : self.n_columns] -= self.centre
-        return out
+    def mapped(self, function: Callable[[Floats], Floats]) -> Iterator[tuple[slice, "Design"]]:
+        """function(X - centre) for a function that keeps zeros, in pieces with their rows."""
+        if isinstance(self.X, Csr):
+            X = self.X._replace(values=function(self.X.values.astype(np.float64)))
+            yield slice(None), Design(X, None, False, self.threads, self.picked)
+            return
+        stride = 1 + (1 << 16) // self.n_columns
+        for start in range(0, self.n_rows, stride):
+            rows = slice(start, start + stride)
+            piece = self.X[rows if self.picked is None else self.picked[rows]].astype(np.float64)
+            if self.centre is not None:
+                piece -= self.centre
+            yield rows, Design(function(piece), None, False, self.threads)
+
+    def typical_square_norm(self) -> float:
+        """About the mean of |x|^2 over the rows of a sparse X."""
+        assert isinstance(self.X, Csr)
+        values = self.X.values[:: 1 + self.X.size // 4096]
+        return float(np.square(values, dtype=float).mean()) * self.X.size / self.X.shape[0]
 
     def sweep_work(self, n_outputs: int) -> float:
         """The cost of one pass, in values of X read."""
         return self.n_rows * row_work(self.X, n_outputs)
 
-    def gram_work(self, n_rows: float) -> float:
+    def gram_work(self, n_rows: float, n_outputs: int = 1) -> float:
         """The cost of the Gram matrix of so many rows, in the same unit."""
-        return n_rows * (self.n_terms + 8) * (1 + self.n_terms / (2 * _PRODUCT_SPEED))
+        size = self.n_terms * n_outputs
+        return n_rows * (size + 8) * (1 + size / (2 * _PRODUCT_SPEED))
 
     def is_one_block(self, n_outputs: int) -> bool:
         return count_blocks(self.sweep_work(n_outputs), 0) == 1
@@ -93,25 +110,52 @@ class Design:
             add_rows, self.n_rows, self.sweep_work(n_outputs), n_sums, self.threads
         )
 
-    def transposed_times(self, values: Floats) -> Floats:
-        """X' values, for a row of values for each row."""
-        n_outputs = values.shape[1]
-        return self.sweep(kernels.Link("given", n_outputs, fitted=values), None, n_outputs)[1]
+    def times(self, coefficients: Floats, n_outputs: int) -> Floats:
+        """X coefficients: a row of scores for each row."""
+        scores = np.empty((self.n_rows, n_outputs))
+        table = np.zeros((self.n_columns + 1, _width(n_outputs)))
+        table[: self.n_terms, :n_outputs] = coefficients.reshape(self.n_terms, n_outputs)
+        call = (self.matrix, "scores", n_outputs, table, table[-1], None, scores)
+        work = self.sweep_work(n_outputs)
+        sum_over_rows(
+            lambda start, stop, _: kernels.predict(*call, start, stop), self.n_rows, work, 0, self.threads
+        )
+        return scores
 
-    def gram(self, weights: Floats) -> Floats:
-        """The upper triangle of X' diag(weights) X. Rows are padded, as `factorise` takes them."""
-        shape = (self.n_terms + -self.n_terms % 8, kernels.padded_width(self.n_terms))
+    def transposed_times(self, values: Floats, squared: bool = False) -> Floats:
+        """X' values, for a row of values for each row. `squared` squares each entry of X."""
+        n_outputs = values.shape[1]
+        link = kernels.Link("given_for_squares" if squared else "given", n_outputs, fitted=values)
+        return self.sweep(link, None, n_outputs)[1]
+
+    def gram(self, weights: Floats, probabilities: Floats | None = None) -> Floats:
+        """The upper triangle of X' diag(weights) X. Rows are padded, as `factorise` takes them.
+
+        With `probabilities`, each row of X is replaced by its Kronecker product with theirs.
+        """
+        n_outputs = 1 if probabilities is None else probabilities.shape[1]
+        size = self.n_terms * n_outputs
+        shape = (size + -size % 8, kernels.padded_width(size))
 
         def add_rows(start: int, stop: int, out: Floats) -> None:
-            kernels.add_gram(self.matrix, weights, start, stop, out.reshape(shape))
+            kernels.add_gram(self.matrix, weights, probabilities, start, stop, out.reshape(shape))
 
-        work = self.gram_work(self.n_rows)
+        work = self.gram_work(self.n_rows, n_outputs)
         _, gram = sum_over_rows(add_rows, self.n_rows, work, shape[0] * shape[1], self.threads)
-        return gram.reshape(shape)[: self.n_terms]
+        return gram.reshape(shape)[:size]
+
+    def row_gram(self) -> Floats:
+        """The upper triangle of X X', for a dense X as it is stored: no centre, no intercept."""
+        assert not isinstance(self.X, Csr)
+        rows = self.X if self.picked is None else self.X[self.picked]
+        return Design(rows.T, None, False, self.threads).gram(np.ones(self.n_columns))
 
 
-def row_work(X: Array, n_outputs: int) -> float:
+def row_work(X: Features, n_outputs: int) -> float:
     """The cost of one row in a pass, in values of X read."""
+    if isinstance(X, Csr):
+        per_value = _SPARSE_WORK * (1 + n_outputs // 4)
+        return (X.size / X.shape[0] + 8) * per_value + _LINK_WORK * n_outputs
     per_value = 1 if n_outputs == 1 else 1 + 2 * n_outputs / _PRODUCT_SPEED
     return float(X.shape[1] * per_value + _LINK_WORK * n_outputs)
 

@@ -8,6 +8,7 @@ import numpy as np
 from .._kernels import kernels
 from .._typing import Floats
 from .design import Design
+from .threads import Threads
 
 
 class Binomial:
@@ -19,6 +20,10 @@ class Binomial:
     def null_intercepts(self, class_weights: Floats) -> Floats:
         """The best intercepts when all other coefficients are zero."""
         return np.diff(np.log(class_weights))
+
+    def variances(self, fitted: Floats) -> Floats:
+        """The diagonal of each row's Hessian in its scores."""
+        return fitted
 
     def total_variance(self, fitted: Floats) -> Floats:
         """How much curvature each row has."""
@@ -32,4 +37,35 @@ class Binomial:
         return np.array([[kernels.dot(weights, fitted[:, 0])]])
 
 
-Loss = Binomial
+class Multinomial:
+    """log(sum_k exp(z_k)) - z_y. `fitted` holds the probabilities. The methods are as above."""
+
+    def __init__(self, n_classes: int) -> None:
+        self.n_classes = self.n_outputs = n_classes
+
+    def null_intercepts(self, class_weights: Floats) -> Floats:
+        logs = np.log(class_weights)
+        logs -= logs.mean()
+        return logs
+
+    def variances(self, fitted: Floats) -> Floats:
+        variances = 1 - fitted
+        variances *= fitted
+        return variances
+
+    def total_variance(self, fitted: Floats) -> Floats:
+        return np.fabs(1 - np.einsum("ik,ik->i", fitted, fitted), dtype=np.float64)
+
+    def hessian(self, design: Design, weights: Floats, fitted: Floats) -> Floats:
+        hessian = design.gram(weights, fitted)
+        kernels.finish_softmax_hessian(hessian, self.n_classes)
+        return hessian
+
+    def intercept_hessian(self, weights: Floats, fitted: Floats) -> Floats:
+        shared = Design(fitted, None, False, Threads(1)).gram(weights)[:, : self.n_classes]
+        shared = np.triu(shared, 1)
+        shared += shared.T
+        return np.subtract(np.diag(shared.sum(axis=1)), shared, dtype=np.float64)
+
+
+Loss = Binomial | Multinomial

@@ -44,6 +44,16 @@ class Objective:
         value = loss + self.penalty.add_to(gradient, coefficients)
         return Point(coefficients, value if math.isfinite(value) else math.inf, gradient, fitted)
 
+    def balanced(self, direction: Floats) -> Floats:
+        """Make each term's coefficients sum to zero over the classes, in place.
+
+        That changes no probability, and can only lower a ridge penalty.
+        """
+        if self.n_outputs > 1:
+            table = direction.reshape(self.n_terms, self.n_outputs)
+            table -= np.einsum("jk->j", table)[:, None] / self.n_outputs
+        return direction
+
     def null_model(self) -> Floats:
         """Intercepts alone."""
         coefficients = np.zeros(self.size)

@@ -10,7 +10,7 @@ from .._typing import Array, Floats, Indices
 from .blocks import RUN
 from .curvature import Curvature
 from .design import Design
-from .loss import Loss
+from .loss import Binomial, Loss
 
 # In units of the mean curvature of a row. Rows below the first are never sampled: together they
 # hold at most that share of it. The second is added to every row's claim to be sampled, so that
@@ -97,6 +97,11 @@ class Observations:
         return Curvature(
             self.design.take_rows(rows), self.loss, fitted[rows], weights, own_weights, rows
         )
+
+    def class_curvature(self, fitted: Floats, output: int, n_samples: float) -> Curvature:
+        """One class's own block of the Hessian, from a sample of its own."""
+        one_class = Observations(self.design, Binomial(), self.labels, self.weights)
+        return one_class.curvature(self.loss.variances(fitted[:, [output]]), n_samples)
 
     def take_rows(self, rows: Indices) -> "Observations":
         return Observations(

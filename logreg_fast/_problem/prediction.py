@@ -5,17 +5,18 @@ from typing import Literal
 import numpy as np
 
 from .._kernels import kernels
-from .._typing import Array, Floats
+from .._typing import Floats
 from .blocks import LEAST_WORK, sum_over_rows
 from .design import pad, row_work
 from .objective import NotFiniteError
+from .storage import Features
 from .threads import Threads
 
 Output = Literal["scores", "probabilities", "log_probabilities"]
 
 
 def predict(
-    X: Array,
+    X: Features,
     coef: Floats,
     intercept: Floats,
     offsets: Floats | None,

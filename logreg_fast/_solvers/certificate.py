@@ -23,23 +23,46 @@ from .._typing import Floats
 # coordinate had this share of its curvature as ridge: columns that differ from a combination of
 # others by under 1e-10 of their spread count as collinear.
 EXACT_FLOOR = 1e-20
+# Methods that never factorise the Hessian cannot drive a pull that low. Their bound assumes that no
+# direction has under this share of its columns' curvature: the first where there is a ridge, and
+# the second where there is not.
+_ITERATIVE_FLOORS = (1e-12, 1e-7)
+
+
+def iterative_floor(objective: Objective, diagonal: Floats) -> Floats:
+    return diagonal * np.where(objective.penalty.ridge > 0, *_ITERATIVE_FLOORS)
+
+
+def charges(objective: Objective, floor: Floats) -> Floats:
+    """1 / (2 ridge) for each weight: what the bound charges for the square of its pull."""
+    charge = 0.5 / np.maximum(np.maximum(objective.penalty.ridge, floor), 1e-300)
+    charge[objective.size - objective.n_intercepts :] = 0
+    return charge
 
 
 def duality_gap(
     objective: Objective,
     point: Point,
     curvature: Curvature,
-    step: Floats,
+    step: Floats | None,
     floor: Floats,
     target: float,
 ) -> float:
-    """The bound from the probabilities that `curvature` predicts after `step`.
+    """The bound from the probabilities that `curvature` predicts after `step`, if there is one.
 
     `floor` is the least ridge to charge each coordinate at.
     """
     intercepts = slice(objective.size - objective.n_intercepts, None)
     for is_corrected in (False, True):
-        divergence, pull, was_cut = curvature.tilt(step, point.fitted)
+        if step is None:
+            step, divergence, pull, was_cut = (
+                np.zeros(objective.size),
+                0.0,
+                np.zeros(objective.size),
+                False,
+            )
+        else:
+            divergence, pull, was_cut = curvature.tilt(step, point.fitted)
         pull += point.gradient
         # A row that was cut short may be giving its column all of that curvature, for now.
         ridge = objective.penalty.ridge

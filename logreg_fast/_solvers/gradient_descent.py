@@ -8,11 +8,11 @@ from .._kernels import kernels
 from .._problem.blocks import MOST_WORK
 from .._problem.design import pad, unpad
 from .._problem.objective import NotFiniteError, Objective
-from .._typing import Floats
+from .._typing import Floats, Report
 
 
 def descend(
-    objective: Objective, start: Floats, rate: float, n_steps: int
+    objective: Objective, start: Floats, rate: float, n_steps: int, report: Report | None = None
 ) -> tuple[Floats, Floats]:
     """The coefficients after exactly `n_steps` steps, and the cost before each step."""
     data, design, n_outputs = objective.data, objective.data.design, objective.n_outputs
@@ -33,6 +33,8 @@ def descend(
         else:
             costs[0] = descent.step(*design.sweep_padded(link, coefficients, n_outputs))
         history.append(costs)
+        if report:
+            report(len(costs), f"cost {costs[-1]:.6g}")
         if not math.isfinite(costs[-1]):
             raise NotFiniteError
     if not np.isfinite(coefficients).all():

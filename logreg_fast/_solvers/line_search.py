@@ -35,14 +35,19 @@ def search_line(
     else:
         return None
 
-    if length == 1 and new_slope < _STILL_STEEP * slope:
-        # Logistic curvature fades as rows are fitted, so steps fall short. Where the gain is lost
-        # in rounding, one far-out row is holding back a coefficient, and may need a long stride.
-        is_flat = -slope < 10 * noise
-        while length < (1024 if is_flat else 4) and (is_flat or new_slope < _STEEP * slope):
-            length *= 2
-            further, new_slope = at(length)
-            if not further.value <= point.value + noise:
-                break
-            point = further
+    if length < 1 or new_slope >= _STILL_STEEP * slope:
+        return point
+
+    # Logistic curvature fades as rows are fitted, so steps fall short. Where the gain is lost in
+    # rounding, one far-out row is holding back a coefficient, and may need a long stride: only that
+    # coefficient's own derivative can tell when it has gone too far.
+    is_flat = -slope < 10 * noise
+    leader = int((start.gradient * direction).argmin()) if is_flat else 0
+    while length < (1024 if is_flat else 4) and (is_flat or new_slope < _STEEP * slope):
+        length *= 2
+        further, new_slope = at(length)
+        overshot = is_flat and further.gradient[leader] * direction[leader] > 0
+        if overshot or not further.value <= point.value + noise:
+            break
+        point = further
     return point

@@ -1,17 +1,18 @@
 """The outer loop of every Newton-type method: one line search, one stopping rule."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 from .._kernels import kernels
 from .._problem.objective import Objective, Point
-from .._typing import Floats
+from .._typing import Floats, Report
 from .line_search import ROUNDING, search_line
 from .separation import separating_direction
 
-_PATIENCE = 4  # steps without any progress before a method must try harder
+_SETTLED = 1e-6  # below this relative decrease, all that is left of a step may be separation
+_PATIENCE = 4  # steps without any progress before a method is given up
 
 
 class Method(Protocol):
@@ -27,8 +28,9 @@ class Method(Protocol):
     def gap(self, point: Point, target: float) -> float:
         """A bound on value - optimum at the point of the last direction, tight if near `target`."""
 
-    def try_harder(self) -> bool:
-        """Spend more on the directions to come. False if there is nothing left to try."""
+    @property
+    def is_spent(self) -> bool:
+        """Whether it has worked for so long that the next method is the better bet."""
 
 
 @dataclass(slots=True)
@@ -36,7 +38,7 @@ class Stopping:
     gap: float  # relative
     max_iter: int
     needs_proof: bool = True  # a solve that only finds a start can trust the predicted decrease
-    report: Callable[[int, float], None] | None = None  # gets each iteration and its value
+    report: Report | None = None
 
 
 @dataclass(slots=True)
@@ -48,13 +50,19 @@ class Solution:
     separation: Floats | None = None  # a direction along which the loss falls for ever
 
 
-def minimise(objective: Objective, point: Point, method: Method, stopping: Stopping) -> Solution:
-    """Descend from `point` until the relative gap is proved to be under `stopping.gap`."""
+def minimise(
+    objective: Objective, point: Point, methods: Iterator[Method], stopping: Stopping
+) -> Solution:
+    """Descend from `point` until the relative gap is proved to be under `stopping.gap`.
+
+    Each of `methods` takes over when the one before it is stuck or spent.
+    """
+    method = next(methods)
     share = stopping.gap / (
         1 + stopping.gap
     )  # gap <= share value  <=>  gap <= stopping.gap optimum
     least_value = least_slope = math.inf
-    n_iter = n_idle = 0
+    n_iter = n_idle = n_settled = 0
     while True:
         target = share * point.value
         direction = method.direction(point, target)
@@ -77,7 +85,8 @@ def minimise(objective: Objective, point: Point, method: Method, stopping: Stopp
                 point, n_iter = search_line(objective, point, direction, slope) or point, n_iter + 1
             return Solution(point, _relative(gap, point.value), n_iter, converged=True)
 
-        ray = separating_direction(objective, point, direction if looks_done else None)
+        n_settled += -slope / 2 <= _SETTLED * point.value
+        ray = separating_direction(objective, point, direction if n_settled > 1 else None)
         if ray is not None:
             return Solution(point, math.inf, n_iter, converged=False, separation=ray)
 
@@ -85,9 +94,11 @@ def minimise(objective: Objective, point: Point, method: Method, stopping: Stopp
         if moved is not None:
             point, n_iter = moved, n_iter + 1
             if stopping.report:
-                stopping.report(n_iter, point.value)
-        elif not is_last and method.try_harder():
-            n_idle, least_slope = 0, math.inf
+                stopping.report(1, f"objective {point.value:.10g}")
+            if method.is_spent:
+                method = next(methods, method)
+        elif not is_last and (successor := next(methods, None)):
+            method, n_idle, least_slope = successor, 0, math.inf
         else:
             gap = _relative(min(gap, method.gap(point, math.inf)), point.value)
             # A gap that the value cannot show meets any tolerance.

@@ -1,9 +1,12 @@
-"""Picks a start and a method by their cost, and runs them.
+"""Picks a start and a sequence of methods by their cost, and runs them.
 
-Costs are in values of X read, about a quarter of a nanosecond each.
+Costs are in values of X read, which take about a quarter of a nanosecond each.
 """
 
 import math
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,22 +15,41 @@ from .._problem.penalty import Penalty
 from .._problem.rays import count_separated, influences
 from .._typing import Floats
 from .newton import Method, Solution, Stopping, minimise
+from .newton_cg import NewtonCG
+from .openings import THINNING, from_dual, from_fewer_rows, from_row_span
+from .preconditioners import ClassBlocks, Diagonal, WholeHessian
 from .quasi_newton import QuasiNewton
 
 _OVERHEAD = 1e5  # of the Python around one iteration
+_FACTOR_SPEED = 30  # a Cholesky factor costs size^3 over this
+_FEWEST_SAMPLES = {WholeHessian: 8, ClassBlocks: 3}  # for each coefficient of a factor
+_MOST_SAMPLES = 300
+_FACTOR_ROOM = 1 << 24  # numbers that factors may always take; beyond that, as many as X has
+# Typical counts. Those of conjugate gradients vary the most, so they are on a budget.
+_REFRESHES = 4
+_WHOLE_STEPS = 10
+_BLOCK_STEPS = 35
+_PRODUCTS = 150
 _MOST_REFITS = 4
-_THINNING = 8
-_SAMPLES_PER_TERM = (8, 300)
+
+
+class _Factoring(NamedTuple):
+    kind: type[WholeHessian | ClassBlocks]
+    n_samples: float
+    refresh_cost: float  # in iterations
+    total_cost: float
 
 
 def solve(objective: Objective, stopping: Stopping, start: Floats | None = None) -> Solution:
     """Minimise the objective, from `start` if that is better than the null model."""
-    return minimise(objective, _first_point(objective, start), _choose_method(objective), stopping)
+    factorings = _affordable_factorings(objective)
+    if start is None:
+        start = _opening(objective, stopping, factorings)
+    point = _first_point(objective, start)
+    return minimise(objective, point, _methods(objective, factorings), stopping)
 
 
 def _first_point(objective: Objective, start: Floats | None) -> Point:
-    if start is None:
-        start = _solve_thinned(objective)
     if start is not None:
         point = objective.evaluate(start)
         if point.value < objective.null_value():
@@ -38,38 +60,86 @@ def _first_point(objective: Objective, start: Floats | None) -> Point:
     return point
 
 
-def _solve_thinned(objective: Objective) -> Floats | None:
-    """On tall data, the first steps need only some of the rows."""
+def _opening(
+    objective: Objective, stopping: Stopping, factorings: list[_Factoring]
+) -> Floats | None:
+    design, n_rows = objective.data.design, objective.n_rows
+    least_cost = min([_conjugate_cost(objective), *(way.total_cost for way in factorings)])
+    if least_cost < 100 * _OVERHEAD:
+        return None
+    if n_rows >= THINNING * max(8 * design.n_terms, 1024):
+        return from_fewer_rows(objective, solve)
+    ridge = objective.penalty.even_ridge(design.n_columns * objective.n_outputs)
+    if not ridge:
+        return None
+    if design.is_sparse:
+        is_quicker = objective.n_outputs == 1 and 30 * design.sweep_work(1) < least_cost
+        return from_dual(objective, ridge, stopping.gap) if is_quicker else None
+    span_cost = n_rows**2 * (design.n_columns / 24 + n_rows / 3)
+    if 2 * n_rows < design.n_columns and span_cost < least_cost / 2:
+        return from_row_span(objective, ridge, stopping.gap, solve)
+    return None
+
+
+def _methods(objective: Objective, factorings: list[_Factoring]) -> Iterator[Method]:
+    """The method expected to be cheapest, then ever surer ones."""
+    if not factorings:
+        yield NewtonCG(objective, Diagonal)
+        return
+    cheapest = min(way.total_cost for way in factorings)
+    if _conjugate_cost(objective) < cheapest:
+        # Giving up once it has cost as much as a factor at most doubles the better choice's time.
+        yield NewtonCG(objective, Diagonal, _PRODUCTS * cheapest / _conjugate_cost(objective))
+    for way in sorted(factorings, key=lambda way: way.total_cost):
+        yield QuasiNewton(objective, way.kind, way.n_samples, way.refresh_cost)
+        if way.kind is WholeHessian:
+            if way.n_samples < math.inf or way.refresh_cost > 1:
+                yield QuasiNewton(objective, WholeHessian, math.inf, 0)
+            # Products with the data resolve directions that the Hessian's entries round away.
+            yield NewtonCG(objective, partial(WholeHessian, n_samples=math.inf, keep_weak=True))
+            return
+    yield NewtonCG(objective, partial(ClassBlocks, n_samples=4 * factorings[0].n_samples))
+
+
+def _conjugate_cost(objective: Objective) -> float:
     work = objective.data.design.sweep_work(objective.n_outputs)
-    if work < 10 * _OVERHEAD or objective.n_rows < _THINNING * max(8 * objective.n_terms, 1024):
-        return None
-    data = objective.data.thinned(_THINNING)
-    if not data.class_weights.all():
-        return None
-    thinned = Objective(data, objective.penalty)
-    # Its optimum misses the true one by about half a unit of loss for each coefficient.
-    noise = objective.size / 2 * data.total_weight / thinned.n_rows / thinned.null_value()
-    start = _first_point(thinned, None)
-    return minimise(
-        thinned, start, _choose_method(thinned), Stopping(noise / 3, 20, needs_proof=False)
-    ).point.coefficients
+    return _PRODUCTS * (work + 12 * objective.size + _OVERHEAD)
 
 
-def _choose_method(objective: Objective) -> Method:
-    design = objective.data.design
-    iteration = design.sweep_work(objective.n_outputs) + _OVERHEAD
-    # Each step cuts the gap by about terms / samples, until the factor's age sets the limit.
-    affordable = iteration / design.gram_work(1)
-    fewest, most = (per_term * objective.n_terms for per_term in _SAMPLES_PER_TERM)
-    n_samples = min(max(affordable, fewest), most)
-    if n_samples > objective.n_rows / 2 or design.gram_work(objective.n_rows) < 2 * _OVERHEAD:
+def _affordable_factorings(objective: Objective) -> list[_Factoring]:
+    design, n_outputs = objective.data.design, objective.n_outputs
+    room = max(_FACTOR_ROOM, design.X.size)
+    if design.n_terms > max(2 * design.n_rows, 256):
+        return []  # wide data: the matrix would be far larger than X
+    ways = []
+    if objective.size**2 <= room:
+        ways.append(_cost_factoring(objective, WholeHessian, 1, n_outputs, _WHOLE_STEPS))
+    if n_outputs > 1 and n_outputs * design.n_terms**2 <= room:
+        ways.append(_cost_factoring(objective, ClassBlocks, n_outputs, 1, _BLOCK_STEPS))
+    return ways
+
+
+def _cost_factoring(
+    objective: Objective,
+    kind: type[WholeHessian | ClassBlocks],
+    n_factors: int,
+    n_outputs: int,
+    n_steps: int,
+) -> _Factoring:
+    """The cost of working with `n_factors` factors that each cover `n_outputs` outputs."""
+    design, n_rows = objective.data.design, objective.n_rows
+    size = design.n_terms * n_outputs
+    iteration = design.sweep_work(objective.n_outputs) + n_factors * (size**2 + 1e4) + _OVERHEAD
+    per_sample = n_factors * design.gram_work(1, n_outputs)
+    # A step cuts the gap by about size / samples, until the factor's age sets the limit.
+    n_samples = min(max(iteration / per_sample, _FEWEST_SAMPLES[kind] * size), _MOST_SAMPLES * size)
+    if n_samples > n_rows / 2 or n_rows * per_sample < 2 * _OVERHEAD:
         n_samples = math.inf
-    refresh = (
-        design.gram_work(min(n_samples, objective.n_rows))
-        + 2 * objective.n_rows
-        + objective.size**3 / 30
+    refresh = min(n_samples, n_rows) * per_sample
+    refresh += n_factors * (size**3 / _FACTOR_SPEED + 2 * n_rows) + (n_factors - 1) * _OVERHEAD
+    return _Factoring(
+        kind, n_samples, refresh / iteration, _REFRESHES * refresh + n_steps * iteration
     )
-    return QuasiNewton(objective, n_samples, refresh / iteration)
 
 
 def separating_columns(objective: Objective, direction: Floats) -> tuple[list[int], int]:

@@ -6,10 +6,15 @@ from typing import Protocol
 import numpy as np
 
 from .._kernels import kernels
-from .._problem.blocks import MOST_WORK
-from .._problem.curvature import Curvature
-from .._problem.objective import NotFiniteError, Objective
+from .._problem.blocks import LEAST_WORK, MOST_WORK
+from .._problem.objective import NotFiniteError, Objective, Point
+from .._problem.threads import Threads
 from .._typing import Floats
+
+_TINY = 1e-300
+# The full diagonal would scatter the many eigenvalues that wide data has at the ridge. A share
+# of it still evens out the scales of the columns.
+_DAMPING = 0.2
 
 
 class Preconditioner(Protocol):
@@ -43,6 +48,80 @@ class Cholesky:
         kernels.solve_factorised(self._factor, self._inverse_pivots, solution)
         return solution
 
+    def upper_factor(self) -> Floats:
+        return np.triu(self._factor[:, : len(self._factor)])
 
-def whole_hessian(objective: Objective, curvature: Curvature, keep_weak: bool = False) -> Cholesky:
-    return Cholesky(curvature.matrix(), objective.penalty.ridge, keep_weak)
+
+class WholeHessian:
+    """The Hessian itself, from about `n_samples` rows."""
+
+    def __init__(
+        self, objective: Objective, point: Point, n_samples: float, keep_weak: bool = False
+    ) -> None:
+        self._objective = objective
+        self.curvature = objective.data.curvature(point.fitted, n_samples)
+        self._factor = Cholesky(self.curvature.matrix(), objective.penalty.ridge, keep_weak)
+        self.diagonal = self._factor.diagonal
+
+    def solve(self, vector: Floats) -> Floats:
+        return self._objective.balanced(self._factor.solve(vector))
+
+
+class ClassBlocks:
+    """Each class's own block of a softmax Hessian, from about `n_samples` rows each."""
+
+    def __init__(self, objective: Objective, point: Point, n_samples: float) -> None:
+        self._objective = objective
+        n_outputs = objective.n_outputs
+        factors: dict[int, Cholesky] = {}
+
+        def factorise(output: int) -> None:
+            block = objective.data.class_curvature(point.fitted, output, n_samples).matrix()
+            factors[output] = Cholesky(block, objective.penalty.ridge[output::n_outputs], True)
+
+        objective.data.design.threads.run(factorise, n_outputs)
+        self._factors = [factors[output] for output in range(n_outputs)]
+        self.diagonal = np.stack([factor.diagonal for factor in self._factors], axis=1).ravel()
+
+    def solve(self, vector: Floats) -> Floats:
+        n_outputs = len(self._factors)
+        solution = np.empty_like(vector)
+
+        def solve_one(output: int) -> None:
+            solution[output::n_outputs] = self._factors[output].solve(vector[output::n_outputs])
+
+        is_large = self._objective.n_terms**2 > LEAST_WORK / 2
+        threads = self._objective.data.design.threads if is_large else Threads(1)
+        threads.run(solve_one, n_outputs)
+        return self._objective.balanced(solution)
+
+
+class Diagonal:
+    """The Hessian's diagonal, as if each column were centred on its curvature-weighted mean."""
+
+    def __init__(self, objective: Objective, point: Point) -> None:
+        self._objective = objective
+        shape = (objective.n_terms, objective.n_outputs)
+        sums, squares = objective.data.curvature(point.fitted).moments()
+        if not math.isfinite(squares.sum()):
+            raise NotFiniteError
+        self.diagonal = squares + objective.penalty.ridge
+        self._means = None
+        if objective.n_intercepts:
+            sums, squares = sums.reshape(shape), squares.reshape(shape)
+            self._means = sums[:-1] / np.maximum(sums[-1], _TINY)
+            squares[:-1] -= (1 - 1e-12) * self._means * sums[:-1]
+        damped = _DAMPING * np.abs(squares).ravel() + objective.penalty.ridge
+        self._inverse = np.divide(1, damped, out=np.zeros_like(damped), where=damped > _TINY)
+
+    def solve(self, vector: Floats) -> Floats:
+        if self._means is None:
+            return self._objective.balanced(vector * self._inverse)
+        solution = np.empty_like(vector)
+        table, given = (flat.reshape(self._objective.n_terms, -1) for flat in (solution, vector))
+        np.multiply(self._means, -given[-1], out=table[:-1])
+        table[-1] = 0
+        solution += vector
+        solution *= self._inverse
+        table[-1] -= np.einsum("jk,jk->k", self._means, table[:-1])
+        return self._objective.balanced(solution)

@@ -11,16 +11,18 @@ from typing import NamedTuple
 from .._kernels import kernels
 from .._problem.objective import Objective, Point
 from .._typing import Floats
-from .certificate import EXACT_FLOOR, duality_gap
-from .preconditioners import whole_hessian
+from .certificate import EXACT_FLOOR, charges, duality_gap, iterative_floor
+from .preconditioners import ClassBlocks, WholeHessian
 
 dot, add_scaled = kernels.dot, kernels.add_scaled
 
 _MEMORY = 12
+_MOST_DIRECTIONS = 60
 # The factor's relative error, squared: so much for each term per sampled row, and so much for each
 # share of the value that lies between where it was taken and the optimum.
 _SAMPLING_ERROR = 2
 _DRIFT_ERROR = 10
+_BLOCKS_ERROR = 1.0  # from leaving out what ties the classes together
 # Mean squared moves of the certificate: none is tried above the first, and none should fail below
 # the second.
 _SMALL_MOVES = 1e-4
@@ -35,23 +37,39 @@ class _Secant(NamedTuple):
 
 
 class QuasiNewton:
-    def __init__(self, objective: Objective, n_samples: float, refresh_cost: float) -> None:
+    def __init__(
+        self,
+        objective: Objective,
+        factorise: type[WholeHessian | ClassBlocks],
+        n_samples: float,
+        refresh_cost: float,
+    ) -> None:
         """`refresh_cost` is the cost of a new factor from `n_samples` rows, in iterations."""
         self._objective = objective
+        self._factorise = factorise
         self._n_samples = n_samples
         self._refresh_cost = refresh_cost
         self._secants: deque[_Secant] = deque(maxlen=_MEMORY)
         self._last: Point | None = None
         self._decreases: list[float] = []  # predicted, since the last refresh
-        self._keep_weak = False
+        self._n_directions = 0
         self._must_refresh = True
 
     @property
     def is_exact(self) -> bool:
-        return not self._secants and not self._curvature.is_sampled
+        return not self._secants and self._is_whole_and_unsampled
+
+    @property
+    def is_spent(self) -> bool:
+        return self._n_directions >= _MOST_DIRECTIONS and not self.is_exact
+
+    @property
+    def _is_whole_and_unsampled(self) -> bool:
+        return self._factorise is WholeHessian and self._n_samples >= self._objective.n_rows
 
     def direction(self, point: Point, target: float) -> Floats:
-        if not self._must_refresh and (self._refresh_cost > 1 or self._curvature.is_sampled):
+        self._n_directions += 1
+        if not self._must_refresh and (self._refresh_cost > 1 or not self._is_whole_and_unsampled):
             self._remember(point)
             direction = self._two_loops(point.gradient)
             self._decreases.append(-dot(point.gradient, direction) / 2)
@@ -60,8 +78,7 @@ class QuasiNewton:
         return self._refresh(point)
 
     def _refresh(self, point: Point) -> Floats:
-        self._curvature = self._objective.data.curvature(point.fitted, self._n_samples)
-        self._factor = whole_hessian(self._objective, self._curvature, self._keep_weak)
+        self._factor = self._factorise(self._objective, point, self._n_samples)
         self._solved = self._factor.solve(point.gradient)
         self._secants.clear()
         self._last = self._refreshed_at = point
@@ -103,7 +120,9 @@ class QuasiNewton:
             return True
         goal = min(max(target / point.value, 1e-30), _SMALL_MOVES / 100)
         to_go = math.log(10 * decreases[-1] / (goal * point.value))
-        sampling = _SAMPLING_ERROR * self._objective.n_terms / self._n_samples
+        sampling = _SAMPLING_ERROR * self._objective.size / self._n_samples
+        if self._factorise is ClassBlocks:
+            sampling = _BLOCKS_ERROR
 
         def steps_needed(drift: float) -> float:
             # Each step leaves a share of the gap: the factor's error from sampling, and from the
@@ -124,20 +143,30 @@ class QuasiNewton:
         return False
 
     def _grow_sample(self) -> None:
-        if self._curvature.is_sampled:
+        if self._n_samples < self._objective.n_rows:
             self._n_samples *= 3
             self._refresh_cost *= 3
 
     def gap(self, point: Point, target: float) -> float:
+        objective = self._objective
+        if isinstance(self._factor, ClassBlocks):
+            # Separate blocks predict no probabilities that sum to one, so the fitted ones serve.
+            floor = iterative_floor(objective, self._factor.diagonal)
+            if dot(point.gradient**2, charges(objective, floor)) > target:
+                return math.inf
+            curvature = objective.data.curvature(point.fitted)
+            return duality_gap(objective, point, curvature, None, floor, target)
+
         # Sampling loosens the bound by about the number of rows that each sampled one stands for,
         # and magnifies each row's move as much. Moves that are not small are cut short.
-        looseness = self._objective.n_rows / self._curvature.design.n_rows
+        curvature = self._factor.curvature
+        looseness = objective.n_rows / curvature.design.n_rows
         expected = looseness * self._decreases[-1]
         moves = looseness * expected / point.value
         if target < math.inf and (expected > 2 * target or moves > _SMALL_MOVES):
             return math.inf
         floor = EXACT_FLOOR * self._factor.diagonal
-        gap = duality_gap(self._objective, point, self._curvature, -self._solved, floor, target)
+        gap = duality_gap(objective, point, curvature, -self._solved, floor, target)
         if gap > max(target, 300 * expected):
             if self._refreshed_at.value - point.value > 1e-4 * point.value:
                 self._must_refresh = True  # the factor is outdated
@@ -145,10 +174,3 @@ class QuasiNewton:
                 self._must_refresh = True  # its sample has missed something
                 self._grow_sample()
         return gap
-
-    def try_harder(self) -> bool:
-        self._must_refresh = True
-        if not self.is_exact:
-            self._n_samples, self._refresh_cost = math.inf, 0
-            return True
-        return False

@@ -1,0 +1,111 @@
+# Coordinate ascent on the dual of the two-class L2 problem, for sparse rows.
+#
+# Yu, Huang and Lin (2011), "Dual coordinate descent methods for logistic regression and maximum
+# entropy models". Row i has a multiplier a_i in [0, s_i], and w = C sum_i a_i sign_i x_i. A visit
+# sets a_i = s_i sigmoid(-margin_i), allowing for what that does to the row's own margin.
+
+cdef struct DualState:
+    double C
+    double intercept_pull  # what C x^2 is to a weight; zero for no intercept
+    double* weights
+    double intercept
+    double* multipliers
+    double* pulls          # C |x_i|^2 + intercept_pull, or zero until row i is first visited
+    double* gaps           # each row's share of the duality gap when it was last visited
+    double loss            # summed as the rows are visited
+
+
+cdef inline double solve_own_margin(double rest, double pull, double guess) noexcept nogil:
+    """sigmoid(-m) for the margin m = rest + pull sigmoid(-m)."""
+    # By symmetry, solve on the side where m >= 0. There the equation is concave, so Newton's
+    # method lands left of the root and then climbs to it.
+    cdef bint flipped = rest + pull / 2 < 0
+    if flipped:
+        rest, guess = -rest - pull, -guess
+    cdef double margin = max(guess, 0), odds, p = 0, step
+    cdef int _
+    for _ in range(50):
+        odds = exp(-margin)
+        p = odds / (1 + odds)
+        step = (rest + pull * p - margin) / (1 + pull * p * (1 - p))
+        if fabs(step) < 1e-3:
+            p -= p * (1 - p) * step
+            break
+        margin = max(margin + step, 0)
+    return 1 - p if flipped else p
+
+
+cdef void visit_rows(
+    const real* all_values, const column_index* all_columns, const Layout* layout,
+    const LinkData* link, const int64_t[::1] order, DualState* state,
+) noexcept nogil:
+    cdef const real* values
+    cdef const column_index* columns
+    cdef Py_ssize_t visit, i, row, count, at
+    cdef double weight, sign, margin, old, change, loss
+    for visit in range(order.shape[0]):
+        row = source_row(layout, order[min(visit + 1, order.shape[0] - 1)])
+        for at in range(layout.row_starts[row], layout.row_starts[row + 1], 8):
+            prefetch(all_values + at)
+            prefetch(all_columns + at)
+        i = order[visit]
+        weight = link.weights[i] if link.weights else 1
+        if weight == 0:
+            continue
+        row = source_row(layout, i)
+        count = layout.row_starts[row + 1] - layout.row_starts[row]
+        values, columns = all_values + layout.row_starts[row], all_columns + layout.row_starts[row]
+        if state.pulls[i] == 0:
+            state.pulls[i] = state.intercept_pull + state.C * inner(values, values, count)
+
+        sign, old = 2 * link.labels[i] - 1, state.multipliers[i]
+        margin = sparse_dot(values, columns, count, state.weights) + state.intercept
+        margin = sign * (margin + link.offsets[i] if link.offsets else margin)
+        loss = max(-margin, 0) + log1p(exp(-fabs(margin)))
+        state.loss += weight * loss
+        state.gaps[i] = weight * (loss - entropy(old / weight)) + old * margin
+
+        state.multipliers[i] = weight * solve_own_margin(
+            margin - state.pulls[i] * old, state.pulls[i] * weight, margin
+        )
+        change = sign * (state.multipliers[i] - old)
+        sparse_axpy(values, columns, count, False, state.C * change, state.weights)
+        state.intercept += state.intercept_pull * change
+
+
+cdef inline double entropy(double p) noexcept nogil:
+    return -p * log(p) - (1 - p) * log1p(-p) if 0 < p < 1 else 0
+
+
+def ascend_dual(
+    Matrix matrix not None,
+    Link link not None,
+    const int64_t[::1] order,
+    double C,
+    double intercept_pull,
+    double[::1] coefficients,
+    double[::1] multipliers,
+    double[::1] pulls,
+    double[::1] gaps,
+):
+    """Visit the rows in `order`. Returns their loss, as each was met."""
+    cdef const Layout* layout = &matrix.layout
+    cdef const double* doubles = <const double*>layout.values
+    cdef const float* floats = <const float*>layout.values
+    cdef DualState state = DualState(
+        C, intercept_pull, &coefficients[0], 0, &multipliers[0], &pulls[0], &gaps[0], 0
+    )
+    with nogil:
+        if layout.has_intercept:
+            state.intercept = coefficients[layout.n_columns]
+        if layout.element == FLOAT64 and layout.columns32:
+            visit_rows(doubles, layout.columns32, layout, &link.data, order, &state)
+        elif layout.element == FLOAT64:
+            visit_rows(doubles, layout.columns64, layout, &link.data, order, &state)
+        elif layout.columns32:
+            visit_rows(floats, layout.columns32, layout, &link.data, order, &state)
+        else:
+            visit_rows(floats, layout.columns64, layout, &link.data, order, &state)
+        if layout.has_intercept:
+            coefficients[layout.n_columns] = state.intercept
+    return state.loss

@@ -1,0 +1,92 @@
+"""Cheap ways to get near the optimum. The Newton loop proves what they find, or finishes it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._kernels import kernels
+from .._problem.design import Design
+from .._problem.objective import Objective
+from .._problem.observations import Observations
+from .._problem.penalty import Penalty
+from .._typing import Floats, Indices
+from .newton import Solution, Stopping
+from .preconditioners import Cholesky
+
+Solve = Callable[[Objective, Stopping], Solution]
+
+THINNING = 8
+_MOST_EPOCHS = 60
+_VISITS_PER_CALL = 1 << 15  # Ctrl-C is seen between calls
+_INTERCEPT_SHARE = 0.03  # of a typical row's squared norm
+
+
+def from_fewer_rows(objective: Objective, solve: Solve) -> Floats | None:
+    """The optimum of one row in eight. On tall data the first steps need no more."""
+    data = objective.data.thinned(THINNING)
+    if not data.class_weights.all():
+        return None
+    thinned = Objective(data, objective.penalty)
+    # It misses the true optimum by about half a unit of loss for each coefficient.
+    noise = objective.size / 2 * data.total_weight / thinned.n_rows / thinned.null_value()
+    return solve(thinned, Stopping(min(noise / 3, 0.1), 20, needs_proof=False)).point.coefficients
+
+
+def from_row_span(objective: Objective, ridge: float, gap: float, solve: Solve) -> Floats:
+    """The optimum under an even ridge, which is a combination X'a of the few rows.
+
+    With X X' = U'U, the rows of U' are the rows of X in an orthonormal basis of their span.
+    """
+    data, design, n_rows = objective.data, objective.data.design, objective.n_rows
+    inner_products = Cholesky(design.row_gram(), np.zeros(n_rows))
+    in_span = np.ascontiguousarray(inner_products.upper_factor().T)
+    small_design = Design(in_span, None, design.has_intercept, design.threads)
+    small = Objective(
+        Observations(small_design, data.loss, data.labels, data.weights, data.offsets),
+        Penalty.even(ridge, small_design, objective.n_outputs),
+    )
+    solution = solve(small, Stopping(gap / 100, 100, needs_proof=False))
+    found = solution.point.coefficients.reshape(small.n_terms, -1)
+    scores = np.einsum("ij,jk->ki", in_span, found[:n_rows], order="C")
+    shares = np.stack([inner_products.solve(column) for column in scores], axis=1)
+    table = design.transposed_times(shares).reshape(design.n_terms, -1)
+    if design.centre is not None:  # the span is that of the rows as stored
+        table[:-1] += np.outer(design.centre, table[-1])
+        found[-1] += np.einsum("j,jk->k", design.centre, table[:-1])
+    if design.has_intercept:
+        table[-1] = found[-1]
+    return table.ravel()
+
+
+def from_dual(objective: Objective, ridge: float, gap: float) -> Floats:
+    """Coordinate ascent on the dual of a sparse two-class problem, for as long as it is quick.
+
+    The intercept asks that the multipliers balance. An augmented Lagrangian sees to that: within
+    an epoch the intercept moves like a penalised weight, and it keeps its place between epochs.
+    """
+    data, design = objective.data, objective.data.design
+    coefficients = objective.null_model()
+    multipliers, pulls, row_gaps = np.zeros((3, design.n_rows))
+    intercept_pull = design.has_intercept * _INTERCEPT_SHARE * design.typical_square_norm() / ridge
+    link, shuffler = data.loss_link(), np.random.default_rng(0)
+    signs = np.where(data.labels > 0, 1.0, -1.0)
+    state = (1 / ridge, intercept_pull, coefficients, multipliers, pulls, row_gaps)
+
+    def visit(rows: Indices) -> float:
+        calls = np.array_split(rows, 1 + len(rows) // _VISITS_PER_CALL)
+        return sum(kernels.ascend_dual(design.matrix, link, call, *state) for call in calls)
+
+    gaps: list[float] = []
+    for epoch in range(_MOST_EPOCHS):
+        coefficients[design.n_columns :] += intercept_pull * kernels.dot(multipliers, signs)
+        order = shuffler.permutation(design.n_rows)
+        loss, weights = visit(order), coefficients[: design.n_columns]
+        absolute_gap = float(row_gaps.sum())
+        gaps.append(absolute_gap / (loss + ridge / 2 * kernels.dot(weights, weights)))
+        if not gaps[-1] > max(gap / 10, 1e-14) or (epoch >= 8 and gaps[-1] > 0.7 * gaps[-5]):
+            break
+        # Rows that nearly repeat each other settle slowly, and soon hold most of the gap.
+        for _ in range(3):
+            order = order[row_gaps[order] > 0.7 * absolute_gap / design.n_rows]
+            visit(shuffler.permutation(order))
+    return coefficients
