@@ -67,7 +67,9 @@ class LinearClassifier(Estimator, Saveable):
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "coef_"):
-            raise shared(NotFittedError)(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+            raise shared(NotFittedError)(
+                f"This {type(self).__name__} is not fitted yet. Call fit first."
+            )
 
     def _predict(self, X: ArrayLike, output: Output) -> Floats:
         self._require_fitted()

@@ -118,7 +118,11 @@ class Design:
         call = (self.matrix, "scores", n_outputs, table, table[-1], None, scores)
         work = self.sweep_work(n_outputs)
         sum_over_rows(
-            lambda start, stop, _: kernels.predict(*call, start, stop), self.n_rows, work, 0, self.threads
+            lambda start, stop, _: kernels.predict(*call, start, stop),
+            self.n_rows,
+            work,
+            0,
+            self.threads,
         )
         return scores
 

@@ -12,7 +12,9 @@ _TOLERANCE = 1e-7
 def typical_sizes(data: Observations) -> Floats:
     """The geometric mean of each term's non-zero sizes, which one outlier hardly changes."""
     design = data.design
-    counted = np.ones((design.n_rows, 1)) if data.weights is None else np.sign(data.weights)[:, None]
+    counted = (
+        np.ones((design.n_rows, 1)) if data.weights is None else np.sign(data.weights)[:, None]
+    )
     logs, counts = (
         sum(piece.transposed_times(counted[rows]) for rows, piece in design.mapped(function))
         for function in (lambda x: np.log(np.abs(x) + (x == 0)), lambda x: np.abs(np.sign(x)))
