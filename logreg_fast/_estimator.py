@@ -1,12 +1,11 @@
 """scikit-learn's estimator protocol, without importing scikit-learn until it is the caller."""
 
-from functools import cache
 from inspect import signature
 from typing import Any, Self
 
 
-@cache
-def _defaults(cls: type) -> dict[str, Any]:
+def parameter_defaults(cls: type) -> dict[str, Any]:
+    """The arguments of an estimator's constructor."""
     return {name: argument.default for name, argument in signature(cls).parameters.items()}
 
 
@@ -15,11 +14,11 @@ class Estimator:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
-        return {name: getattr(self, name) for name in sorted(_defaults(self.__class__))}
+        return {name: getattr(self, name) for name in sorted(parameter_defaults(type(self)))}
 
     def set_params(self, **params: Any) -> Self:
         """Change the constructor's arguments. They are checked by the next `fit`."""
-        for name in params.keys() - _defaults(self.__class__):
+        for name in params.keys() - parameter_defaults(type(self)):
             raise ValueError(
                 f"Invalid parameter {name!r} for estimator {self!r}. "
                 f"Valid parameters are: {list(self.get_params())}."
@@ -28,7 +27,7 @@ class Estimator:
         return self
 
     def __repr__(self) -> str:
-        defaults = _defaults(self.__class__)
+        defaults = parameter_defaults(type(self))
         shown = {name: repr(value) for name, value in self.get_params().items()}
         changed = (f"{name}={text}" for name, text in shown.items() if text != repr(defaults[name]))
         return f"{type(self).__name__}({', '.join(changed)})"

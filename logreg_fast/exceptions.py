@@ -35,11 +35,12 @@ def shared(kind: type[_Kind]) -> type[_Kind]:
     """
     theirs = sys.modules.get("sklearn.exceptions")
     name = "ConvergenceWarning" if issubclass(kind, ConvergenceWarning) else kind.__name__
-    return _joined(kind, getattr(theirs, name)) if hasattr(theirs, name) else kind
+    ours: type = kind
+    return _joined(ours, getattr(theirs, name)) if hasattr(theirs, name) else kind
 
 
 @cache
-def _joined(ours: type[_Kind], theirs: type[Exception]) -> type[_Kind]:
+def _joined(ours: type, theirs: type) -> type:
     def reduce(self: Exception) -> tuple[Any, ...]:  # pickle cannot find this class by its name
         return _rebuild, (ours, self.args)
 

@@ -158,7 +158,7 @@ class Design:
 def row_work(X: Features, n_outputs: int) -> float:
     """The cost of one row in a pass, in values of X read."""
     if isinstance(X, Csr):
-        per_value = _SPARSE_WORK * (1 + n_outputs // 4)
+        per_value: float = _SPARSE_WORK * (1 + n_outputs // 4)
         return (X.size / X.shape[0] + 8) * per_value + _LINK_WORK * n_outputs
     per_value = 1 if n_outputs == 1 else 1 + 2 * n_outputs / _PRODUCT_SPEED
     return float(X.shape[1] * per_value + _LINK_WORK * n_outputs)

@@ -54,7 +54,8 @@ class Multinomial:
         return variances
 
     def total_variance(self, fitted: Floats) -> Floats:
-        return np.fabs(1 - np.einsum("ik,ik->i", fitted, fitted), dtype=np.float64)
+        total: Floats = np.abs(1 - np.einsum("ik,ik->i", fitted, fitted))
+        return total
 
     def hessian(self, design: Design, weights: Floats, fitted: Floats) -> Floats:
         hessian = design.gram(weights, fitted)
@@ -65,7 +66,8 @@ class Multinomial:
         shared = Design(fitted, None, False, Threads(1)).gram(weights)[:, : self.n_classes]
         shared = np.triu(shared, 1)
         shared += shared.T
-        return np.subtract(np.diag(shared.sum(axis=1)), shared, dtype=np.float64)
+        np.fill_diagonal(shared, -shared.sum(axis=1))
+        return -shared
 
 
 Loss = Binomial | Multinomial

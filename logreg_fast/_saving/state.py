@@ -1,12 +1,11 @@
 """The state of an estimator: its attributes and the version of their meaning."""
 
-import inspect
 import os
-from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._estimator import parameter_defaults
 from .._version import __version__
 from .consistency import check_fitted
 
@@ -110,8 +109,7 @@ def _is_fitted_name(name: str) -> bool:
     return name.endswith("_") and not name.startswith("__")
 
 
-@cache
 def _defaults(kind: type) -> dict[str, Any]:
     """The parameters of our nearest class. An older state lacks those that were added since."""
     ours = next((base for base in kind.__mro__ if base in _ESTIMATORS.values()), object)
-    return {name: p.default for name, p in inspect.signature(ours).parameters.items()}
+    return parameter_defaults(ours)

@@ -67,7 +67,7 @@ def decode_attribute(name: str, node: Any) -> Any:
 
 
 def _encode(value: Any) -> Any:
-    kind = np.generic if isinstance(value, np.generic) else type(value)
+    kind: type = np.generic if isinstance(value, np.generic) else type(value)
     if kind in (type(None), bool, int, str) or (kind is float and math.isfinite(value)):
         return value
     if kind is list:

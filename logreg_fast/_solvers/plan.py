@@ -43,10 +43,11 @@ class _Factoring(NamedTuple):
 def solve(objective: Objective, stopping: Stopping, start: Floats | None = None) -> Solution:
     """Minimise the objective, from `start` if that is better than the null model."""
     factorings = _affordable_factorings(objective)
-    if start is None:
-        start = _opening(objective, stopping, factorings)
-    point = _first_point(objective, start)
-    return minimise(objective, point, _methods(objective, factorings), stopping)
+    opened = _opening(objective, stopping, factorings) if start is None else None
+    point = _first_point(objective, start if opened is None else opened)
+    solution = minimise(objective, point, _methods(objective, factorings), stopping)
+    solution.n_iter = max(solution.n_iter, int(opened is not None))
+    return solution
 
 
 def _first_point(objective: Objective, start: Floats | None) -> Point:
@@ -65,7 +66,7 @@ def _opening(
 ) -> Floats | None:
     design, n_rows = objective.data.design, objective.n_rows
     least_cost = min([_conjugate_cost(objective), *(way.total_cost for way in factorings)])
-    if least_cost < 100 * _OVERHEAD:
+    if least_cost < 100 * _OVERHEAD or stopping.max_iter == 0:
         return None
     if n_rows >= THINNING * max(8 * design.n_terms, 1024):
         return from_fewer_rows(objective, solve)
