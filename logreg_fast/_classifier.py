@@ -6,9 +6,11 @@ from ._estimator import Estimator
 from ._inputs.features import as_features, explain_not_finite
 from ._inputs.labels import as_labels
 from ._inputs.numbers import require_finite
+from ._inputs.offsets import as_offsets
 from ._inputs.weights import as_weights
 from ._problem.objective import NotFiniteError
 from ._problem.prediction import Output, predict
+from ._problem.storage import Features
 from ._saving.state import Saveable
 from ._typing import Array, ArrayLike, Floats
 from .exceptions import NotFittedError, shared
@@ -22,28 +24,36 @@ class LinearClassifier(Estimator, Saveable):
     intercept_: Floats
     classes_: Array
     n_features_in_: int
+    needs_offset_ = False
 
-    def decision_function(self, X: ArrayLike) -> Floats:
+    def decision_function(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Floats:
         """The log-odds of `classes_[1]` for each row."""
-        scores = self._predict(X, "scores")
+        scores = self._predict(X, offset, "scores")
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict(self, X: ArrayLike) -> Array:
+    def predict(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Array:
         """The likeliest class of each row. A tie goes to the earlier class."""
-        scores = self._predict(X, "scores")
+        scores = self._predict(X, offset, "scores")
         return self.classes_.take(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(1))
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def predict_proba(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Floats:
         """The probability of each class, in the order of `classes_`, for each row."""
-        return self._predict(X, "probabilities")
+        return self._predict(X, offset, "probabilities")
 
-    def predict_log_proba(self, X: ArrayLike) -> Floats:
+    def predict_log_proba(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Floats:
         """The logarithm of `predict_proba`, finite even where that rounds to zero."""
-        return self._predict(X, "log_probabilities")
+        return self._predict(X, offset, "log_probabilities")
 
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> float:
         """The weighted share of rows that `predict` gets right."""
-        predicted = self.predict(X)
+        predicted = self.predict(X, offset=offset)
         labels = as_labels(y, len(predicted))
         if isinstance(labels[0], str | bytes) != isinstance(predicted[0], str | bytes):
             raise ValueError(
@@ -71,9 +81,24 @@ class LinearClassifier(Estimator, Saveable):
                 f"This {type(self).__name__} is not fitted yet. Call fit first."
             )
 
-    def _predict(self, X: ArrayLike, output: Output) -> Floats:
+    def _features(self, X: ArrayLike) -> Features:
+        """New rows as the kernels read them, with a column for each column of `coef_`."""
+        return as_features(X)
+
+    def _offsets(self, offset: ArrayLike | None, n_rows: int) -> Floats | None:
+        """The offsets of new rows, with a column for each row of `coef_`."""
+        if offset is not None:
+            return as_offsets(offset, n_rows, len(self.coef_))
+        if self.needs_offset_:
+            raise ValueError(
+                "This model was fitted with an offset, so it needs one for these rows too. "
+                "Pass offset=0 to leave it out."
+            )
+        return None
+
+    def _predict(self, X: ArrayLike, offset: ArrayLike | None, output: Output) -> Floats:
         self._require_fitted()
-        features = as_features(X)
+        features = self._features(X)
         # Users assign to these attributes, and the kernels trust what they are given.
         coef = np.ascontiguousarray(self.coef_, float)
         intercept = np.ascontiguousarray(self.intercept_, float)
@@ -87,8 +112,9 @@ class LinearClassifier(Estimator, Saveable):
                 f"X has {features.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{coef.shape[1]} features as input."
             )
+        offsets = self._offsets(offset, features.shape[0])
         try:
-            return predict(features, coef, intercept, None, output, self.n_jobs)
+            return predict(features, coef, intercept, offsets, output, self.n_jobs)
         except NotFiniteError:
             require_finite(coef, "coef_")
             require_finite(intercept, "intercept_")

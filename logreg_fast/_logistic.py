@@ -9,7 +9,6 @@ import numpy as np
 from ._classifier import LinearClassifier
 from ._diagnosis import warn_if_cost_rises, warn_unless_converged
 from ._inputs import settings, spellings
-from ._inputs.features import explain_not_finite
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._problem.objective import NotFiniteError, Objective
 from ._problem.penalty import Penalty
@@ -69,7 +68,14 @@ class LogisticRegression(LinearClassifier):
         self.dual = dual
         self.intercept_scaling = intercept_scaling
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> Self:
         """Fit the model. If this fails or is interrupted, the estimator stays as it was."""
         by_descent = spellings.wants_descent(self.solver, self.lr, self.n_iters)
         l1_ratio = spellings.lasso_share(self.penalty, self.l1_ratio)
@@ -80,6 +86,8 @@ class LogisticRegression(LinearClassifier):
             X,
             y,
             sample_weight,
+            offset=offset,
+            penalised=math.isfinite(C),
             class_weight=self.class_weight,
             fit_intercept=settings.flag(self.fit_intercept, "fit_intercept"),
             as_given=by_descent,
@@ -93,10 +101,9 @@ class LogisticRegression(LinearClassifier):
                 coefficients, fitted = minimise(objective, self._warm_coefficients(training))
         except NotFiniteError:
             cause = "lr is far too large" if by_descent else "X, C or the weights are too extreme"
-            raise explain_not_finite(training.X, f"The fit overflowed: {cause}.") from None
+            raise training.explain_not_finite(f"The fit overflowed: {cause}.") from None
         fitted["coef_"], fitted["intercept_"] = training.to_model(coefficients)
-        fitted["classes_"], fitted["n_features_in_"] = training.classes, training.X.shape[1]
-        self._replace_fit(fitted)
+        self._replace_fit(fitted | training.attributes())
         return self
 
     def _warm_coefficients(self, training: TrainingSet) -> Floats | None:

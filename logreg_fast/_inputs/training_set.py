@@ -1,6 +1,7 @@
 """The arguments of `fit`, joined into the data of a problem."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from .._problem.observations import Observations
 from .._problem.storage import Features
 from .._problem.threads import Threads
 from .._typing import Array, ArrayLike, Floats
-from .features import as_features, centred
+from .features import as_features, centred, explain_not_finite
 from .labels import as_labels, encode_labels
+from .offsets import as_offsets
 from .weights import as_weights, with_class_weights
 
 # The best intercept of a class with no weight is -inf. This one gives it a probability below 1e-43.
@@ -25,6 +27,20 @@ class TrainingSet:
     data: Observations
     centre: Floats | None  # the solvers' columns are X - centre
     present: Array | None  # the classes that the solvers see, if not all
+    offset_centre: Floats | None  # the solvers' offsets are offset - offset_centre
+    names: list[str] | None = None  # of the columns of X, if it came from a frame
+    sources: list[str] | None = None  # the frame's column that each came from
+
+    def attributes(self) -> dict[str, Any]:
+        """The fitted attributes that describe the input."""
+        described = {"classes_": self.classes, "n_features_in_": self.X.shape[1]}
+        if self.data.offsets is not None:
+            described["needs_offset_"] = True
+        return described
+
+    def explain_not_finite(self, otherwise: str) -> ValueError:
+        """The error for a fit that met NaN or infinity."""
+        return explain_not_finite(self.X, otherwise)
 
     def to_model(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """A solver's coefficients as `coef_` and `intercept_`."""
@@ -34,6 +50,8 @@ class TrainingSet:
         intercept = table[-1].copy() if design.has_intercept else np.zeros(len(coef))
         if self.centre is not None:
             intercept -= (coef * self.centre).sum(axis=1)
+        if self.offset_centre is not None:
+            intercept -= self.offset_centre
         if len(intercept) > 1:
             intercept -= intercept.mean()
         if self.present is None:
@@ -49,6 +67,8 @@ class TrainingSet:
             coef, intercept = coef[self.present], intercept[self.present]
         if self.centre is not None:
             intercept = intercept + (coef * self.centre).sum(axis=1)
+        if self.offset_centre is not None:
+            intercept = intercept + self.offset_centre
         table = np.vstack([coef.T, intercept], dtype=np.float64)
         return table[: self.data.design.n_terms].ravel()
 
@@ -58,12 +78,17 @@ def read_training_set(
     y: ArrayLike,
     sample_weight: ArrayLike | None,
     *,
+    offset: ArrayLike | None = None,
+    penalised: bool,
     class_weight: object = None,
     fit_intercept: bool,
     as_given: bool = False,
     threads: Threads,
 ) -> TrainingSet:
-    """Unless `as_given`, the problem is restated in ways that keep its optimum but not its path."""
+    """Unless `as_given`, the problem is restated in ways that keep its optimum but not its path.
+
+    Unless `penalised`, one level of each categorical column is its reference.
+    """
     features = as_features(X)
     n_rows = features.shape[0]
     classes, labels = encode_labels(as_labels(y, n_rows))
@@ -78,9 +103,16 @@ def read_training_set(
         labels = np.searchsorted(present[:-1], labels).astype(np.float32)
     n_classes = len(classes if present is None else present)
     loss = Binomial() if len(classes) == 2 else Multinomial(n_classes)
-    return TrainingSet(
-        features, classes, Observations(design, loss, labels, weights), centre, present
-    )
+    offsets = offset_centre = None
+    if offset is not None:
+        offsets = as_offsets(offset, n_rows, 1 if len(classes) == 2 else len(classes))
+        if present is not None:
+            offsets = offsets.take(present, axis=1)
+        if fit_intercept and not as_given:
+            _, _, offset_centre = centred(offsets, weights)
+            offsets = offsets - np.asarray(offset_centre)
+    data = Observations(design, loss, labels, weights, offsets)
+    return TrainingSet(features, classes, data, centre, present, offset_centre)
 
 
 def _present_classes(classes: Array, labels: Array, weights: Floats | None) -> Array | None:
