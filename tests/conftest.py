@@ -1,4 +1,5 @@
 import pytest
+from scipy.sparse import csr_array
 
 from logreg_fast._kernels import VARIANT
 
@@ -9,16 +10,17 @@ def pytest_report_header():
     return f"logreg_fast kernels: {VARIANT}"
 
 
-@pytest.fixture(params=[2], ids="{}-classes".format)
+@pytest.fixture(params=[2, 3], ids="{}-classes".format)
 def n_classes(request):
     """A test that takes this runs on each loss."""
     return request.param
 
 
-@pytest.fixture(params=["rows", "columns"])
+@pytest.fixture(params=["rows", "columns", "sparse"])
 def store(request):
     """Puts a dense X into one of the main layouts. A test that takes this runs on each."""
     return {
         "rows": lambda X: X.copy(order="C"),
         "columns": lambda X: X.copy(order="F"),
+        "sparse": csr_array,
     }[request.param]

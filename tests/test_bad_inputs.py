@@ -139,6 +139,11 @@ def test_a_column_whose_squares_overflow_is_named():
         LogisticRegression().fit(X * [1, 1e200, 1], y)
 
 
+def test_a_column_whose_squares_underflow_is_named():
+    with pytest.raises(ValueError, match=r"Column 1 .* too small"):
+        LogisticRegression(C=np.inf).fit(X * [1, 1e-200, 1], y)
+
+
 def test_descent_that_overflows_blames_the_rate():
     with pytest.raises(ValueError, match="lr is far too large"):
         LogisticRegression(lr=1, C=1e-6).fit(X, y)

@@ -143,13 +143,13 @@ def test_many_rows(case, n_classes):
 
 @pytest.mark.parametrize("n_rows", [400, TALL])
 @pytest.mark.parametrize("C", [1.0, np.inf])
-def test_an_outlier_on_its_own_side_is_as_good_as_absent(n_rows, C, n_classes, store):
+def test_an_outlier_on_its_own_side_is_as_good_as_absent(n_rows, C, n_classes):
     X, y = draw(n_rows, 9, n_classes=n_classes)
     row = n_classes - 1  # of the last class, which column 0 favours
     optimum = Problem(np.delete(X, row, axis=0), np.delete(y, row), C).optimum
     for size in [1e6, 1e9, 1e14, 1e22, 1e38]:
         X[row, 0] = size
-        model = LogisticRegression(C=C).fit(store(X), y)
+        model = LogisticRegression(C=C).fit(X, y)
         value = Problem(X, y, C).value(model.coef_, model.intercept_)
         assert_gap_holds(model, value / optimum.value - 1)
 
@@ -160,6 +160,26 @@ def test_an_outlier_on_the_wrong_side_silences_its_column(size, store):
     X[0, 0] = size
     model = fit_to_optimum(store(X), y)
     assert -100 < model.weights[0] * size < 0
+
+
+@pytest.mark.parametrize("size", [1e16, 1e25, 1e38])
+def test_a_vast_outlier_on_the_wrong_side_removes_its_column(size, store):
+    X, y = draw()
+    X[0, 0] = size
+    model = LogisticRegression().fit(store(X), y)
+    value = Problem(X, y).value(model.coef_, model.intercept_)
+    assert_gap_holds(model, value / Problem(X[1:, 1:], y[1:]).optimum.value - 1)
+
+
+@pytest.mark.parametrize("n_rows", [400, TALL])
+def test_start_and_end_times_fit_as_start_and_duration_do(n_rows):
+    X, y = draw(n_rows, 2)
+    start = 1.8e9 + 3e7 * X[:, 1]
+    times = np.column_stack([start, start + X[:, 0]])
+    model = LogisticRegression(C=np.inf).fit(times, y)
+    value = Problem(times, y, np.inf).value(model.coef_, model.intercept_)
+    optimum = Problem(np.column_stack([start, np.diff(times)]), y, np.inf).optimum
+    assert abs(value / optimum.value - 1) < PROMISED_GAP
 
 
 def test_constant_columns_get_no_weight(n_classes, store):

@@ -45,7 +45,7 @@ def test_complete_because_there_are_few_rows(n_classes):
 
 
 def test_complete_but_for_ties(n_classes):
-    X, y = draw(n_classes=n_classes)
+    X, y = draw(5_000, 8, n_classes=n_classes)
     grade = np.arange(len(y)) % 5
     fit_separated(np.column_stack([grade, X]), np.where(grade == 2, y > 0, grade > 2), "0:")
 
@@ -55,10 +55,24 @@ def test_by_a_dummy(data, pure, store):
     fit_separated(store(np.column_stack([X, pure])), y, f"8: {pure.sum()} of {len(y)} rows")
 
 
-@pytest.mark.parametrize("tol", [1e-1, 1e-2])
+@pytest.mark.parametrize("tol", [1e-1, 1e-7, 0])
 def test_by_a_dummy_at_another_tolerance(data, pure, tol):
     X, y = data
     fit_separated(np.column_stack([X, pure]), y, "8:", tol=tol)
+
+
+@pytest.mark.parametrize("size", [1e9, 1e38])
+def test_by_a_dummy_beside_an_outlier(data, pure, n_classes, size):
+    X, y = data
+    X[n_classes - 1, 0] = size
+    fit_separated(np.column_stack([X, pure]), y, "8:")
+
+
+def test_complete_beside_an_outlier(data):
+    X, _ = data
+    y = X[:, 0] + X[:, 1] > 0
+    X[y.argmax(), 0] = 1e9
+    fit_separated(X, y, "0, 1:")
 
 
 def test_by_the_reference_level(data, pure):
@@ -78,7 +92,8 @@ def test_a_row_without_weight_does_not_prevent_it(data, pure):
     fit_separated(np.column_stack([X, pure]), y, "8:", np.arange(len(y)) > 0)
 
 
-def test_one_row_of_each_other_class_prevents_it(data, pure, n_classes):
+def test_one_row_of_each_other_class_prevents_it(data, n_classes):
     X, y = data
-    pure[:n_classes] = True
-    fit_to_optimum(np.column_stack([X, pure]), y, C=np.inf)
+    nearly_pure = np.arange(len(y)) < n_classes
+    nearly_pure[np.flatnonzero(y == 1)[-40:]] = True
+    fit_to_optimum(np.column_stack([X, nearly_pure]), y, C=np.inf)
