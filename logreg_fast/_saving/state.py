@@ -80,7 +80,7 @@ def _restore(document: Any) -> Saveable:
     kind = _ESTIMATORS.get(document["estimator"])
     if kind is None:
         raise ValueError(f"logreg_fast {__version__} has no estimator {document['estimator']!r}.")
-    unknown = [name for name in document["parameters"] if name not in _defaults(kind)]
+    unknown = sorted(document["parameters"].keys() - _defaults(kind).keys())
     unknown += [name for name in document["fitted"] if not _is_fitted_name(name)]
     if unknown:
         raise ValueError(f"{kind.__name__} of logreg_fast {__version__} has no {unknown[0]!r}.")
