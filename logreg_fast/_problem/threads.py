@@ -1,52 +1,87 @@
 """A shared pool of threads for kernels that release the GIL.
 
 OpenMP is not used: libgomp hangs in a forked child, and two copies of it in one process clash.
+Nor is ThreadPoolExecutor: a fork during another thread's `submit`, or Ctrl-C inside one of its
+locks, can hang it. SimpleQueue and deque need no lock of ours.
 """
 
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from queue import SimpleQueue
+from typing import Any, TypeAlias
 
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+Job: TypeAlias = Callable[[], object]
+
+# joblib sets these in its workers, and people set them to quieten NumPy.
+_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def available_threads() -> int:
-    """The cores that this process may use, within OMP_NUM_THREADS and threadpoolctl's limits."""
-    count = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if limit.isdecimal() and int(limit) > 0:
-        count = min(count, int(limit))
-    if "threadpoolctl" in sys.modules:
-        count = min([count, *(library.num_threads for library in _blas_libraries())])
-    return count
+    """The cores that this process may use, within the limits set for BLAS and OpenMP."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    settings = (os.environ.get(name, "").partition(",")[0].strip() for name in _LIMITS)
+    limits = [int(setting) for setting in settings if setting.isdecimal()]
+    if sys.modules.get("threadpoolctl"):
+        limits += [library.num_threads for library in _native_libraries()]
+    return min([cores, *filter(None, limits)])
 
 
 @cache
-def _blas_libraries() -> list[Any]:
-    # threadpoolctl only sets the limits of native libraries, so we follow the one it set for BLAS.
-    controller = sys.modules["threadpoolctl"].ThreadpoolController()
-    return list(controller.select(user_api="blas").lib_controllers)
+def _native_libraries() -> list[Any]:
+    # threadpoolctl only sets the limits of native libraries, so we follow what it set for them.
+    # OpenMP counts too: NumPy's BLAS on macOS, Accelerate, has no limit to read.
+    return list(__import__("threadpoolctl").ThreadpoolController().lib_controllers)
 
 
-@cache
-def _pool() -> "ThreadPoolExecutor":
-    from concurrent.futures import ThreadPoolExecutor  # not at import: it loads `logging`
+class _Pool:
+    """Threads that start on demand. A job that is offered may never run."""
 
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="logreg_fast")
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Job | None] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._wanted: dict[Job, int] = {}
+
+    def offer(self, job: Job, n_threads: int) -> None:
+        self._wanted[job] = n_threads
+        size = min(sum(self._wanted.copy().values()), os.cpu_count() or 1)
+        with suppress(RuntimeError):  # no thread can start, as when Python exits
+            while len(self._threads) < size:
+                thread = threading.Thread(target=self._serve, name="logreg_fast", daemon=True)
+                thread.start()
+                self._threads.append(thread)
+        for _ in range(min(n_threads, len(self._threads))):
+            self._jobs.put(job)
+
+    def withdraw(self, job: Job) -> None:
+        self._wanted.pop(job, None)
+
+    def close(self) -> None:
+        self._jobs.put(None)
+        for thread in set(self._threads) - {threading.current_thread()}:
+            thread.join()
+
+    def _serve(self) -> None:
+        for job in iter(self._jobs.get, None):
+            job()
+        self._jobs.put(None)  # for the next thread
+
+
+_pool = cache(_Pool)
 
 
 def _close_pool() -> None:
-    if _pool.cache_info().currsize:
-        _pool().shutdown()
-        _pool.cache_clear()
+    pool = _pool()
+    _pool.cache_clear()
+    pool.close()
 
 
-if sys.platform != "win32":  # a child inherits the pool's bookkeeping, but not its threads
+# Python warns about a fork with threads alive, and the child would have the pool but not them.
+if sys.platform != "win32":
     os.register_at_fork(before=_close_pool, after_in_child=_pool.cache_clear)
 
 
@@ -66,29 +101,41 @@ class Threads:
         """Call task(0), ..., task(n_tasks - 1), in any order.
 
         The caller takes tasks too, so it never waits for a busy pool, and it sees Ctrl-C between
-        one task and the next.
+        one task and the next. After an error no more tasks start, but those under way run on.
         """
-        if n_tasks == 1:
-            task(0)
-            return
-        waiting = deque(range(n_tasks))
-
-        def work() -> None:
-            while True:
-                try:
-                    index = waiting.popleft()
-                except IndexError:
-                    return
+        if n_tasks <= 1 or self.count == 1:
+            for index in range(n_tasks):
                 task(index)
+            return
+        waiting: deque[Job] = deque(partial(task, index) for index in range(n_tasks))
+        outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
 
-        helpers = []
+        def assist() -> None:
+            try:
+                while _run_next(waiting):
+                    outcomes.put(None)
+            except BaseException as error:
+                waiting.clear()
+                outcomes.put(error)
+
+        pool, n_left = _pool(), n_tasks
         try:
-            with suppress(RuntimeError):  # the pool closes for a fork, and when Python exits
-                for _ in range(min(self.count, n_tasks) - 1):
-                    helpers.append(_pool().submit(work))
-            work()
+            pool.offer(assist, min(self.count, n_tasks) - 1)
+            while _run_next(waiting):
+                n_left -= 1
+            for _ in range(n_left):
+                if (error := outcomes.get()) is not None:
+                    raise error
         finally:
             waiting.clear()
-            started = [helper for helper in helpers if not helper.cancel()]
-        for helper in started:
-            helper.result()
+            pool.withdraw(assist)
+
+
+def _run_next(waiting: deque[Job]) -> bool:
+    """False if there was none. The job, and the data that it holds, is let go of on return."""
+    try:
+        job = waiting.popleft()
+    except IndexError:
+        return False
+    job()
+    return True

@@ -1,0 +1,301 @@
+"""The package inside someone else's process: state, threads, forks, Ctrl-C and memory."""
+
+import gc
+import os
+import subprocess
+import sys
+import textwrap
+import threading
+import tracemalloc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import logreg_fast
+from logreg_fast import LogisticRegression
+from logreg_fast._kernels import VARIANT
+from logreg_fast._problem.threads import Threads, available_threads
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork or POSIX signals")
+HANG = 120  # seconds after which a test gives up
+
+DATA = """
+import numpy as np
+rng = np.random.default_rng(0)
+X = rng.normal(size=(40_000, 30))  # enough for threads
+y = X[:, 0] + rng.logistic(size=len(X)) > 0
+"""
+FIT = """
+from logreg_fast import LogisticRegression
+def fit(n_jobs=2):
+    return LogisticRegression(n_jobs=n_jobs).fit(X, y).coef_.tobytes()
+"""
+
+
+@pytest.fixture(scope="module")
+def data():
+    exec(DATA, names := {})
+    return names["X"], names["y"]
+
+
+@pytest.fixture
+def run_script(tmp_path):
+    """Runs code in a new interpreter, which must succeed without printing anything."""
+
+    def run(*parts):
+        script = tmp_path / "script.py"
+        script.write_text("\n".join(map(textwrap.dedent, parts)))
+        env = os.environ | {"PYTHONPATH": str(Path(logreg_fast.__file__).parents[1])}
+        done = subprocess.run(
+            [sys.executable, script], env=env, capture_output=True, text=True, timeout=HANG
+        )
+        assert (done.stderr, done.stdout, done.returncode) == ("", "", 0)
+
+    return run
+
+
+def test_import_loads_only_numpy_and_starts_no_thread(run_script):
+    run_script("""
+        import sys, threading, numpy
+        before = set(sys.modules)
+        import logreg_fast
+        added = {name.partition(".")[0] for name in set(sys.modules) - before}
+        foreign = added - sys.stdlib_module_names - {"logreg_fast", "numpy"}
+        assert all("cython" in name for name in foreign), foreign  # made by compiled modules
+        assert not added & {"json", "logging", "decimal", "tempfile"}, added  # slow to import
+        assert threading.active_count() == 1
+    """)
+
+
+def test_import_and_use_print_nothing_and_change_no_global_state(run_script):
+    run_script(
+        DATA,
+        """
+        import os, random, signal, sys, warnings, threadpoolctl
+        def snapshot(tiny=5e-324, half_ulp=2.0**-53):
+            return (
+                list(warnings.filters), np.geterr(), np.get_printoptions(), dict(os.environ),
+                threadpoolctl.threadpool_info(), signal.getsignal(signal.SIGINT),
+                np.random.get_state()[1].tobytes(), np.random.get_state()[2], random.getstate(),
+                sys.getswitchinterval(),
+                (tiny * 3).hex(), 1 + half_ulp, -1 - half_ulp, 1 - half_ulp / 4,  # flush, rounding
+            )
+        np.seterr(all="raise")
+        before = snapshot()
+        """,
+        FIT,
+        """
+        fit()
+        LogisticRegression(lr=0.1, n_iters=3).fit(X, y).predict_proba(X * 1e6)
+        assert snapshot() == before
+        """,
+    )
+
+
+def test_show_config(capsys):
+    logreg_fast.show_config()
+    shown = dict(line.split()[:2] for line in capsys.readouterr().out.splitlines())
+    assert (shown["logreg_fast"], shown["kernels"]) == (logreg_fast.__version__, VARIANT)
+    assert int(shown["threads"]) == available_threads()
+
+
+def test_fits_from_many_threads_give_the_serial_bits(data):
+    def fit(case, n_jobs):
+        options = {"lr": 0.1, "n_iters": 5} if case % 3 == 0 else {"C": case}
+        model = LogisticRegression(n_jobs=n_jobs, **options).fit(*data)
+        return model.coef_.tobytes(), model.predict_proba(data[0]).tobytes()
+
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(fit, range(12), [1, 2, 3, None] * 3))
+    assert together == [fit(case, 1) for case in range(12)]
+
+
+def test_tasks_run_side_by_side_once_each_and_may_nest():
+    both, done = threading.Barrier(2, timeout=HANG), []
+
+    def outer(i):
+        both.wait()
+        Threads(3).run(lambda j: done.append(10 * i + j), 10)
+
+    Threads(2).run(outer, 2)
+    assert sorted(done) == list(range(20))
+
+
+def test_an_error_on_a_pool_thread_reaches_the_caller():
+    both, caller = threading.Barrier(2, timeout=HANG), threading.current_thread()
+
+    def task(_):
+        both.wait()
+        if threading.current_thread() is not caller:
+            raise MemoryError
+
+    for _ in range(3):  # the thread survives
+        with pytest.raises(MemoryError):
+            Threads(2).run(task, 2)
+
+
+@posix
+def test_a_forked_child_can_fit_even_while_the_parent_does(run_script):
+    run_script(
+        DATA,
+        FIT,
+        """
+        import os, threading, warnings
+        def fork_and_fit():
+            if (child := os.fork()) == 0:
+                os._exit(fit() != wanted or threading.active_count() != 2)
+            assert os.waitpid(child, 0)[1] == 0
+
+        wanted = fit()
+        fork_and_fit()
+        assert threading.active_count() == 1 and fit() == wanted
+
+        def keep_fitting():
+            while busy:
+                assert fit() == wanted
+
+        warnings.simplefilter("ignore", DeprecationWarning)  # about the thread below
+        busy = True
+        threading.Thread(target=keep_fitting).start()
+        try:
+            for _ in range(10):
+                fork_and_fit()
+        finally:
+            busy = False
+        """,
+    )
+
+
+def test_a_spawned_child_and_an_exit_handler_can_fit(run_script):
+    run_script(
+        DATA,
+        FIT,
+        """
+        import atexit, multiprocessing
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                assert pool.apply(fit) == fit(1)
+            atexit.register(fit)
+        """,
+    )
+
+
+def test_joblib_workers_share_the_cores(data, monkeypatch):
+    for name in [name for name in os.environ if name.endswith("_THREADS")]:
+        monkeypatch.delenv(name)  # joblib would pass it on instead of a share
+    model, count = joblib.Parallel(2)(
+        [joblib.delayed(LogisticRegression().fit)(*data), joblib.delayed(available_threads)()]
+    )
+    assert count <= max(1, joblib.cpu_count() // 2)
+    assert model.coef_.tobytes() == LogisticRegression().fit(*data).coef_.tobytes()
+
+
+@pytest.mark.skipif(not threadpool_info(), reason="threadpoolctl finds no library to limit")
+def test_threadpoolctl_limits_a_fit(run_script):
+    run_script(
+        DATA,
+        FIT,
+        """
+        import threading, threadpoolctl, sklearn
+        with threadpoolctl.threadpool_limits(1):
+            fit(None)
+        assert threading.active_count() == 1
+        """,
+    )
+    usual = available_threads()
+    with threadpool_limits(1):
+        assert (Threads().count, Threads(-1).count, Threads(3).count) == (1, 1, 3)
+    assert available_threads() == usual
+
+
+@pytest.mark.parametrize("name", ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"])
+def test_the_environment_limits_threads(name, monkeypatch):
+    monkeypatch.delenv(name, raising=False)
+    usual = available_threads()
+    for setting, count in {"1": 1, " 1,4": 1, "": usual, "0": usual, "many": usual}.items():
+        monkeypatch.setenv(name, setting)
+        assert available_threads() == count
+
+
+@posix
+@pytest.mark.parametrize("n_rows", [100, 40_000], ids=["in one kernel", "on threads"])
+def test_ctrl_c_stops_a_billion_steps_and_keeps_the_model(n_rows, run_script):
+    run_script(
+        DATA,
+        FIT,
+        f"""
+        import pickle, signal
+        wanted = fit()
+        model = LogisticRegression(n_jobs=2).fit(X, y)
+        model.n_iters = 10**9
+        before = pickle.dumps(model)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for delay in 0.001, 0.003, 0.01, 0.03:
+            try:
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                model.fit(X[:{n_rows}], y[:{n_rows}])
+            except KeyboardInterrupt:
+                assert pickle.dumps(model) == before
+        assert fit() == wanted
+        """,
+    )
+
+
+def test_an_interruption_at_any_call_leaves_the_model_whole(data):
+    X, y = data[0][:50], data[1][:50]
+    model = LogisticRegression().fit(X[:, :2], y)
+    before, countdown = dict(vars(model)), 0
+
+    def interrupt(frame, event, _):
+        nonlocal countdown
+        if event == "call" and frame.f_globals["__name__"].startswith("logreg_fast"):
+            countdown -= 1
+            if countdown == 0:
+                raise KeyboardInterrupt
+
+    for n_calls in range(1, 100_000, 3):
+        countdown = n_calls
+        sys.setprofile(interrupt)
+        try:
+            model.fit(X[:, :3], y)
+            break
+        except KeyboardInterrupt:
+            assert vars(model).keys() == before.keys()
+            assert all(vars(model)[name] is value for name, value in before.items())
+        finally:
+            sys.setprofile(None)
+    assert n_calls > 10
+    assert model.coef_.shape == (1, 3)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_nothing_holds_on_to_the_data(data, n_jobs):
+    X = data[0].copy()
+    alive = weakref.ref(X)
+    gc.disable()  # a cycle would keep it until some later collection
+    try:
+        model = LogisticRegression(n_jobs=n_jobs).fit(X, data[1])
+        model.predict(X)
+        del X
+        assert alive() is None
+    finally:
+        gc.enable()
+
+
+def test_repeated_fits_keep_no_memory(data):
+    def in_use_after(n_fits):
+        for _ in range(n_fits):
+            LogisticRegression().fit(data[0][:50, :3], data[1][:50]).predict(data[0][:5, :3])
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        settled = in_use_after(50)
+        assert in_use_after(300) - settled < 300 * 24  # less than one float a fit
+    finally:
+        tracemalloc.stop()
