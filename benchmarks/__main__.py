@@ -7,9 +7,9 @@ from threadpoolctl import threadpool_limits
 
 from . import chart, report, results
 from .options import Options
-from .suites import descent, fit, predict, step
+from .suites import descent, fit, guest, predict, step
 
-SUITES = {"fit": fit, "descent": descent, "step": step, "predict": predict}
+SUITES = {"fit": fit, "descent": descent, "step": step, "predict": predict, "guest": guest}
 
 
 def main() -> None:
