@@ -24,6 +24,7 @@ TALL = (1_000_000, 32)
 INTERRUPTED = {
     "tall": (TALL, {}),
     "square": ((6000, 4000), {}),
+    "wide": ((2000, 12_000), {}),
     "descent, small": ((500, 30), {"n_iters": 10**9}),
     "descent, tall": (TALL, {"n_iters": 10**9}),
 }
