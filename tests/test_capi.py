@@ -26,6 +26,7 @@ W = RNG.normal(size=12)
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     pytest.importorskip("Cython")
+    pytest.importorskip("setuptools")
     compiler = os.environ.get("CC") or sysconfig.get_config_var("CC") or "cl"
     if not shutil.which(compiler.split()[0]):
         pytest.skip("needs a C compiler")
@@ -94,6 +95,12 @@ def test_results_match_numpy_in_any_layout(capi, X):
         assert_allclose(gradient, wanted_gradient, atol=1e-13)
         w -= 0.3 * wanted_gradient
     assert_allclose(moved, w, atol=1e-13)
+
+
+def test_sigmoid_of_nan_and_infinity(capi):
+    z = np.array([np.nan, -np.inf, np.inf])
+    capi.sigmoid(z, z)
+    assert_array_equal(z, [np.nan, 0, 1])
 
 
 def test_no_function_takes_the_gil(capi):

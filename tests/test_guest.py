@@ -144,7 +144,8 @@ def test_a_forked_child_can_fit_even_while_the_parent_does(run_script):
         DATA,
         FIT,
         """
-        import os, threading, warnings
+        import os, sys, threading, warnings
+        from logreg_fast._problem.threads import Threads
         def fork_and_fit():
             if (child := os.fork()) == 0:
                 os._exit(fit() != wanted or threading.active_count() != 2)
@@ -157,8 +158,11 @@ def test_a_forked_child_can_fit_even_while_the_parent_does(run_script):
         def keep_fitting():
             while busy:
                 assert fit() == wanted
+                for _ in range(1000):  # so that forks come while tasks are being handed out
+                    Threads(2).run(abs, 2)
 
         warnings.simplefilter("ignore", DeprecationWarning)  # about the thread below
+        sys.setswitchinterval(1e-5)
         busy = True
         threading.Thread(target=keep_fitting).start()
         try:
