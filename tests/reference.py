@@ -48,7 +48,10 @@ class Problem:
         centre = np.median(X[self.weights > 0], axis=0) * self.fit_intercept
         design = np.column_stack([X - centre, np.full(len(X), self.fit_intercept)])
         contrasts = _contrasts(n_classes)
-        table = self._newton(design, contrasts) @ contrasts.T
+        table = np.zeros((design.shape[1], contrasts.shape[1]))
+        for dtype, tolerance in [(float, 1e-10), (EXTENDED, 1e-18)]:  # doubles are much quicker
+            table = self._newton(design.astype(dtype), contrasts, table.astype(dtype), tolerance)
+        table = table @ contrasts.T
         table = table[:, 1:] if n_classes == 2 else table
         intercept = table[-1] - centre @ table[:-1]
         coef = (table[:-1] if basis is None else basis @ table[:-1]).T
@@ -57,11 +60,12 @@ class Problem:
     def _loss(self, log_p):
         """The loss, and its derivative in each score."""
         residuals = np.where(self.is_label, np.expm1(log_p), np.exp(log_p))
-        return -self.weights @ log_p[self.is_label], self.weights[:, None] * residuals
+        weights = self.weights.astype(log_p.dtype)
+        return -weights @ log_p[self.is_label], weights[:, None] * residuals
 
-    def _newton(self, design, contrasts):
+    def _newton(self, design, contrasts, table, tolerance):
         """Values and gradients are exact enough to judge by. The Hessian only steers."""
-        ridge = np.append(np.full(design.shape[1] - 1, self.ridge), 0)[:, None]
+        ridge = np.append(np.full(design.shape[1] - 1, self.ridge, table.dtype), 0)[:, None]
 
         def evaluate(table):
             log_p = _log_softmax(design @ table @ contrasts.T)
@@ -69,13 +73,12 @@ class Problem:
             gradient = design.T @ (residuals @ contrasts) + ridge * table
             return loss + (ridge * table * table).sum() / 2, gradient, log_p
 
-        table = np.zeros((design.shape[1], contrasts.shape[1]), EXTENDED)
         value, gradient, log_p = evaluate(table)
         for _ in range(500):
             hessian = _hessian(design, self.weights, log_p, contrasts)
             hessian += np.diag(np.repeat(ridge, contrasts.shape[1]).astype(float))
             step = -_solve(hessian, gradient.ravel()).reshape(table.shape)
-            if -(gradient * step).sum() <= 1e-18 * value:
+            if -(gradient * step).sum() <= tolerance * value:
                 return table + step
             while not (trial := evaluate(table + step))[0] <= value * (1 + EXTENDED(1e-15)):
                 step /= 2
