@@ -9,6 +9,7 @@ from .._problem.storage import Csr, copy_columns, copy_rows
 from .._typing import Array, Floats
 from .numbers import as_numbers
 
+_DATA_AXES = {"coo": 1, "csr": 1, "csc": 1, "dia": 2, "bsr": 3}
 _FAR = 1e3  # spreads from zero, beyond which a column loses too many digits uncentred
 
 
@@ -36,6 +37,8 @@ def as_csr(X: Any) -> Csr:
 
 def _check_structure(X: Any) -> None:
     n_rows, n_columns = X.shape
+    if X.format in _DATA_AXES and X.data.ndim != _DATA_AXES[X.format]:
+        raise ValueError(f"Sparse X is damaged: its data has shape {X.data.shape}.")
     if X.format == "coo":
         if not X.row.shape == X.col.shape == X.data.shape:
             raise ValueError("Sparse X is damaged: its row, col and data differ in length.")
@@ -47,9 +50,25 @@ def _check_structure(X: Any) -> None:
         _check_compressed(X, n_columns, "column", n_rows, "row")
     elif X.format == "bsr":
         height, width = X.blocksize
+        if not (height and width) or n_rows % height or n_columns % width:
+            raise ValueError(f"Sparse X is damaged: {height} x {width} blocks do not tile it.")
         _check_compressed(X, n_rows // height, "block row", n_columns // width, "block column")
-    elif X.format == "lil" and list(map(len, X.rows)) != list(map(len, X.data)):
-        raise ValueError("Sparse X is damaged: its rows and data differ in length.")
+    elif X.format == "dia":
+        _check_diagonals(X.offsets, len(X.data), max(X.shape))
+    elif X.format == "lil":
+        if len(X.rows) != n_rows:
+            raise ValueError(f"Sparse X is damaged: it lists {len(X.rows)} rows, not {n_rows}.")
+        if list(map(len, X.rows)) != list(map(len, X.data)):
+            raise ValueError("Sparse X is damaged: its rows and data differ in length.")
+
+
+def _check_diagonals(offsets: Array, n_diagonals: int, longest_side: int) -> None:
+    if offsets.dtype.kind != "i" or offsets.shape != (n_diagonals,):
+        raise ValueError(f"Sparse X is damaged: offsets must be {n_diagonals} integers.")
+    # A diagonal may lie outside the matrix, but not so far that SciPy's 32-bit sums wrap around.
+    reach = max(longest_side, 1 << 30)
+    for offset in offsets[(offsets < -reach) | (offsets > reach)]:
+        raise ValueError(f"Sparse X is damaged: offset {offset} is far outside it.")
 
 
 def _check_compressed(X: Any, n_lines: int, line: str, length: int, place: str) -> None:
