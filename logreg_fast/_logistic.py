@@ -36,6 +36,7 @@ class LogisticRegression(LinearClassifier):
         penalty: str | None = spellings.UNSET,
         *,
         C: float | None = None,
+        alpha: float | None = None,
         l1_ratio: float | None = 0.0,
         fit_intercept: bool = True,
         class_weight: Mapping[Any, float] | str | None = None,
@@ -50,9 +51,11 @@ class LogisticRegression(LinearClassifier):
         random_state: Any = None,
         dual: bool = False,
         intercept_scaling: float = 1,
+        multi_class: str = spellings.UNSET,
     ) -> None:
         self.penalty = penalty
         self.C = C
+        self.alpha = alpha
         self.l1_ratio = l1_ratio
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
@@ -67,6 +70,7 @@ class LogisticRegression(LinearClassifier):
         self.random_state = random_state
         self.dual = dual
         self.intercept_scaling = intercept_scaling
+        self.multi_class = multi_class
 
     def fit(
         self,
@@ -79,7 +83,7 @@ class LogisticRegression(LinearClassifier):
         """Fit the model. If this fails or is interrupted, the estimator stays as it was."""
         by_descent = spellings.wants_descent(self.solver, self.lr, self.n_iters)
         l1_ratio = spellings.lasso_share(self.penalty, self.l1_ratio)
-        C = spellings.inverse_strength(self.penalty, self.C, by_descent)
+        C = spellings.inverse_strength(self.penalty, self.C, by_descent, self.alpha)
         if l1_ratio:
             raise ValueError("Only the L2 penalty is available.")
         training = read_training_set(
@@ -95,6 +99,7 @@ class LogisticRegression(LinearClassifier):
         )
         data = training.data
         objective = Objective(data, Penalty.even(1 / C, data.design, data.loss.n_outputs))
+        spellings.check_multi_class(self.multi_class, len(training.classes))
         minimise = self._descend if by_descent else self._solve
         try:
             with np.errstate(all="ignore"):

@@ -4,9 +4,12 @@ import math
 
 from . import settings
 
-UNSET = "deprecated"  # scikit-learn's default for `penalty`
+UNSET = "deprecated"  # scikit-learn's default for an argument on its way out
 # Each leads to the same optimum, by whichever method suits the data.
-_OPTIMISERS = ("auto", "lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+_OPTIMISERS = (
+    *("auto", "lbfgs", "liblinear", "sag", "saga"),
+    *("newton-cd", "newton-cd-gram", "newton-cg", "newton-cholesky"),
+)
 _RATIO_OF = {"l2": 0.0, "l1": 1.0}
 
 
@@ -36,11 +39,32 @@ def lasso_share(penalty: object, l1_ratio: object) -> float:
     return named
 
 
-def inverse_strength(penalty: object, C: object, by_descent: bool) -> float:
-    """The `C` that the two arguments agree on."""
-    given = None if C is None else settings.positive(C, "C", infinity=True)
+def inverse_strength(penalty: object, C: object, by_descent: bool, alpha: object = None) -> float:
+    """The `C` that the arguments agree on. `alpha` is 1 / C."""
+    is_unset = C is None or (isinstance(C, str) and C == UNSET)
+    given = None if is_unset else settings.positive(C, "C", infinity=True)
+    spelling = f"C={C!r}"
+    if alpha is not None:
+        strength = settings.positive(alpha, "alpha", zero=True)
+        if given is None:
+            given, spelling = 1 / strength if strength else math.inf, f"alpha={alpha!r}"
+        elif strength != 1:  # scikit-learn's default, which its `get_params` lists beside any C
+            raise ValueError(f"alpha={alpha!r} and C={C!r} both set the penalty. Give only one.")
     if penalty in (None, "none"):
         if given not in (None, 1, math.inf):  # 1 is scikit-learn's default
-            raise ValueError(f"penalty={penalty!r} contradicts C={C!r}. Give only one.")
+            raise ValueError(f"penalty={penalty!r} contradicts {spelling}. Give only one.")
         return math.inf
     return given or (math.inf if by_descent and penalty == UNSET else 1.0)
+
+
+def check_multi_class(multi_class: object, n_classes: int) -> None:
+    """Programs for scikit-learn before 1.8 name the model, which must be the one that we fit."""
+    if multi_class not in (UNSET, "auto", "multinomial", "ovr"):
+        raise ValueError(
+            f"multi_class must be 'auto', 'multinomial' or 'ovr', not {multi_class!r}."
+        )
+    if multi_class == "ovr" and n_classes > 2:
+        raise ValueError(
+            "multi_class='ovr' asks for a separate model for each class. For that, use "
+            "sklearn.multiclass.OneVsRestClassifier(LogisticRegression())."
+        )
