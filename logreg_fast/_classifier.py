@@ -1,5 +1,7 @@
 """What every fitted linear classifier can do."""
 
+from typing import Any, Self
+
 import numpy as np
 
 from ._estimator import Estimator
@@ -7,6 +9,7 @@ from ._inputs.features import as_features, explain_not_finite
 from ._inputs.labels import as_labels
 from ._inputs.numbers import require_finite
 from ._inputs.offsets import as_offsets
+from ._inputs.sparse import is_sparse
 from ._inputs.weights import as_weights
 from ._problem.objective import NotFiniteError
 from ._problem.prediction import Output, predict
@@ -27,7 +30,7 @@ class LinearClassifier(Estimator, Saveable):
     needs_offset_ = False
 
     def decision_function(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Floats:
-        """The log-odds of `classes_[1]` for each row."""
+        """For each row, the log-odds of `classes_[1]`, or with more classes a score for each."""
         scores = self._predict(X, offset, "scores")
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
@@ -63,11 +66,23 @@ class LinearClassifier(Estimator, Saveable):
         weights = as_weights(sample_weight, len(labels))
         return float(np.average(predicted == labels, weights=weights))
 
+    def sparsify(self) -> Self:
+        """Store `coef_` as a SciPy CSR matrix, which makes the pickle of a sparse model small."""
+        from scipy.sparse import csr_matrix
+
+        self.coef_ = csr_matrix(self._dense_coef())
+        return self
+
+    def densify(self) -> Self:
+        """Undo `sparsify`."""
+        self.coef_ = self._dense_coef()
+        return self
+
     @property
     def weights(self) -> Floats:
         """`coef_` as a vector."""
-        self._require_fitted()
-        return self.coef_[0] if len(self.coef_) == 1 else self.coef_
+        coef = self._dense_coef()
+        return coef[0] if len(coef) == 1 else coef
 
     @property
     def bias(self) -> float | Floats:
@@ -81,6 +96,11 @@ class LinearClassifier(Estimator, Saveable):
                 f"This {type(self).__name__} is not fitted yet. Call fit first."
             )
 
+    def _dense_coef(self) -> Floats:
+        self._require_fitted()
+        coef: Any = self.coef_
+        return np.ascontiguousarray(coef.toarray() if is_sparse(coef) else coef, float)
+
     def _features(self, X: ArrayLike) -> Features:
         """New rows as the kernels read them, with a column for each column of `coef_`."""
         return as_features(X)
@@ -88,7 +108,7 @@ class LinearClassifier(Estimator, Saveable):
     def _offsets(self, offset: ArrayLike | None, n_rows: int) -> Floats | None:
         """The offsets of new rows, with a column for each row of `coef_`."""
         if offset is not None:
-            return as_offsets(offset, n_rows, len(self.coef_))
+            return as_offsets(offset, n_rows, np.shape(self.coef_)[0])
         if self.needs_offset_:
             raise ValueError(
                 "This model was fitted with an offset, so it needs one for these rows too. "
@@ -100,7 +120,7 @@ class LinearClassifier(Estimator, Saveable):
         self._require_fitted()
         features = self._features(X)
         # Users assign to these attributes, and the kernels trust what they are given.
-        coef = np.ascontiguousarray(self.coef_, float)
+        coef = self._dense_coef()
         intercept = np.ascontiguousarray(self.intercept_, float)
         if coef.ndim != 2 or intercept.shape != (len(coef),) or not coef.size:
             raise ValueError(

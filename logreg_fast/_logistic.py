@@ -119,7 +119,7 @@ class LogisticRegression(LinearClassifier):
         if np.shape(self.coef_) != (n_rows, training.X.shape[1]):
             return None
         intercept = np.broadcast_to(getattr(self, "intercept_", 0.0), n_rows)
-        return training.from_model(np.asarray(self.coef_), intercept)
+        return training.from_model(self._dense_coef(), intercept)
 
     def _solve(self, objective: Objective, start: Floats | None) -> tuple[Floats, dict[str, Any]]:
         tol = settings.positive(self.tol, "tol", zero=True)
