@@ -6,11 +6,14 @@ from typing import Any, Self
 
 def parameter_defaults(cls: type) -> dict[str, Any]:
     """The arguments of an estimator's constructor."""
-    return {name: argument.default for name, argument in signature(cls).parameters.items()}
+    arguments = signature(cls).parameters.values()
+    return {each.name: each.default for each in arguments if each.kind != each.VAR_KEYWORD}
 
 
 class Estimator:
     """A classifier whose constructor stores each argument under its own name."""
+
+    _estimator_type = "classifier"  # what scikit-learn before 1.6, and its add-ons, look for
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
