@@ -1,0 +1,177 @@
+"""Problems large enough for each opening and each method, with many classes, sparse or wide."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import log_softmax
+from support import assert_gap_holds, draw, fit_to_optimum
+
+from logreg_fast import LogisticRegression
+from logreg_fast._solvers import plan
+
+
+def draw_text(n_rows, n_columns, n_classes, n_words=20):
+    """Word counts by Zipf's law, and labels that depend on them."""
+    rng = np.random.default_rng(0)
+    rows = np.arange(n_rows, dtype=np.int32).repeat(n_words)
+    words = (n_columns ** rng.random(len(rows))).astype(np.int32) - 1
+    X = sparse.csr_array((np.ones(len(rows)), (rows, words)), (n_rows, n_columns))
+    scores = X @ rng.standard_normal((n_columns, n_classes)) / 3
+    y = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    y[:n_classes] = np.arange(n_classes)
+    return X, y
+
+
+def newton_gap(model, X, y, weights):
+    """The relative decrease that an exact Newton step predicts, for sizes beyond the reference.
+
+    Near the optimum that is the gap, to several digits.
+    """
+    n_outputs, ridge, rows = len(model.coef_), 1 / (model.C or 1), np.arange(len(y))
+    stack = sparse.hstack if sparse.issparse(X) else np.hstack
+    design = stack([X, np.full((len(y), 1), float(model.fit_intercept))])
+    table = np.vstack([model.coef_.T, model.intercept_])
+    ridges = np.append(np.full(X.shape[1], ridge), 0)[:, None]
+    weights = np.ones(len(y)) if weights is None else weights
+
+    def scores(table):  # with two classes, the first has a score of zero
+        return np.pad(design @ table, [(0, 0), (int(n_outputs == 1), 0)])
+
+    def pull_back(slopes, table):
+        return (design.T @ (weights[:, None] * slopes[:, -n_outputs:]) + ridges * table).ravel()
+
+    def hessian_times(vector):
+        change = scores(vector := vector.reshape(table.shape))
+        return pull_back(p * (change - (p * change).sum(axis=1, keepdims=True)), vector)
+
+    log_p = log_softmax(scores(table), axis=1)
+    p = np.exp(log_p)
+    value = -weights @ log_p[rows, y] + (ridges * table**2).sum() / 2
+    gradient = pull_back(p - (y[:, None] == np.arange(p.shape[1])), table)
+    hessian = LinearOperator((table.size, table.size), hessian_times, dtype=float)
+    step, failed = cg(hessian, gradient, atol=1e-4 * np.linalg.norm(gradient))
+    assert not failed
+    return gradient @ step / 2 / value
+
+
+@pytest.fixture
+def used(monkeypatch):
+    """The names of the openings and methods that fits go on to use."""
+    names = set()
+
+    def watch(name, describe=None):
+        original = getattr(plan, name)
+
+        def watched(*arguments):
+            names.add(describe(*arguments) if describe else name)
+            return original(*arguments)
+
+        monkeypatch.setattr(plan, name, watched)
+
+    for name in "from_fewer_rows", "from_row_span", "from_dual", "NewtonCG":
+        watch(name)
+    watch(
+        "QuasiNewton",
+        lambda _, kind, n_samples, __: "sampled " * (n_samples < np.inf) + kind.__name__,
+    )
+    return names
+
+
+ROUTES = [
+    ("WholeHessian", draw, (500, 20), 4),
+    ("sampled WholeHessian", draw, (12_000, 40), 3),
+    ("sampled WholeHessian", draw_text, (20_000, 100), 2),
+    ("ClassBlocks", draw, (300, 60), 20),
+    ("sampled ClassBlocks", draw, (5_000, 50), 12),
+    ("sampled ClassBlocks", draw_text, (6_000, 50), 12),
+    ("NewtonCG", draw, (500, 700), 3),
+    ("NewtonCG", draw_text, (600, 3_000), 5),
+    ("from_fewer_rows", draw, (40_000, 30), 3),
+    ("from_row_span", draw, (60, 4_000), 2),
+    ("from_row_span", draw, (60, 4_000), 4),
+    ("from_dual", draw_text, (2_000, 8_000), 2),
+]
+
+
+@pytest.mark.parametrize("variant", ["plain", "weighted", "no intercept"])
+@pytest.mark.parametrize(
+    ("route", "make", "shape", "n_classes"), ROUTES, ids=lambda x: getattr(x, "__name__", str(x))
+)
+def test_each_route_proves_its_answer_on_any_threads(route, make, shape, n_classes, variant, used):
+    X, y = make(*shape, n_classes=n_classes)
+    weights = np.arange(len(y))[::-1] % 7 / 2 if variant == "weighted" else None
+    model, threaded = (
+        LogisticRegression(fit_intercept=variant != "no intercept", n_jobs=n_jobs).fit(
+            X, y, weights
+        )
+        for n_jobs in (1, 3)
+    )
+    assert route in used
+    assert_gap_holds(model, 0.99 * newton_gap(model, X, y, weights))
+    assert model.coef_.tobytes() == threaded.coef_.tobytes()
+    assert model.predict_proba(X).tobytes() == threaded.predict_proba(X).tobytes()
+    if n_classes > 2:
+        assert_allclose(model.coef_.sum(axis=0), 0, atol=1e-6)
+        assert abs(model.intercept_.sum()) < 1e-12
+
+
+@pytest.mark.parametrize("C", [1e-4, 1, 1e4, 1e10])
+@pytest.mark.parametrize("make", [draw, draw_text])
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_wide_data_at_any_penalty(C, make, fit_intercept, n_classes):
+    fit_to_optimum(*make(30, 3_000, n_classes=n_classes), C=C, fit_intercept=fit_intercept)
+
+
+def test_softmax_descent_matches_numpy(store):
+    X, y = draw(n_classes=11)
+    model = LogisticRegression(lr=0.3, n_iters=20).fit(store(X), y)
+    coef, intercept, costs = np.zeros((11, X.shape[1])), np.zeros(11), []
+    for _ in range(20):
+        log_p = log_softmax(X @ coef.T + intercept, axis=1)
+        costs.append(-log_p[np.arange(len(y)), y].mean())
+        residuals = (np.exp(log_p) - np.eye(11)[y]) / len(y)
+        coef, intercept = coef - 0.3 * residuals.T @ X, intercept - 0.3 * residuals.sum(axis=0)
+    assert_allclose(model.coef_, coef, atol=1e-13)
+    assert_allclose(model.intercept_, intercept, atol=1e-13)
+    assert_allclose(model.cost_history_, costs, rtol=1e-12)
+
+
+def fit_and_peak(X, y, **settings):
+    """The model, and the most bytes that its fit held."""
+    tracemalloc.start()
+    try:
+        return LogisticRegression(n_jobs=2, **settings).fit(X, y), tracemalloc.get_traced_memory()[
+            1
+        ]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_thousand_classes_need_no_matrix_of_all_coefficients():
+    X, y = draw(2_000, 10, n_classes=1_000)
+    model, peak = fit_and_peak(X, y)
+    assert peak < 8 * 8 * len(y) * 1_000 < 8 * model.coef_.size**2 / 5
+    assert_gap_holds(model, 0.99 * newton_gap(model, X, y, None))
+
+
+def test_wide_dense_data_is_neither_squared_nor_copied(n_classes):
+    X, y = draw(200, 20_000, n_classes=n_classes)
+    assert fit_and_peak(X, y)[1] < X.nbytes / 2
+
+
+@pytest.mark.parametrize("name", ["csr", "csc", "coo"])
+def test_sparse_data_is_never_made_dense(name):
+    X, y = draw_text(3_000, 100_000, 2)
+    assert fit_and_peak(X.asformat(name), y)[1] < 8 * 30 * X.shape[1]
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("settings", [{}, {"n_iters": 2}], ids=str)
+def test_csr_is_read_in_place(dtype, settings):
+    X, y = draw_text(3_000, 5_000, 2, n_words=800)
+    X = X.astype(dtype)
+    assert fit_and_peak(X, y, C=0.01, **settings)[1] < X.indices.nbytes / 2
