@@ -18,10 +18,11 @@ def warn_unless_converged(objective: Objective, solution: Solution, stopping: St
         named = ", ".join(map(str, columns[:_MOST_NAMED]))
         if len(columns) > _MOST_NAMED:
             named += f" and {len(columns) - _MOST_NAMED} more"
+        feat = "fitted" if objective.n_outputs == 1 else "told from another class"
         warn(
             SeparationWarning,
             f"The classes are separated by column{'s' * (len(columns) > 1)} {named}: "
-            f"{n_rows} of {objective.n_rows} rows can be fitted perfectly, so without a penalty "
+            f"{n_rows} of {objective.n_rows} rows can be {feat} perfectly, so without a penalty "
             "the best coefficients are infinite. Those returned only show the direction. "
             "Use a finite C.",
         )

@@ -97,3 +97,10 @@ def test_one_row_of_each_other_class_prevents_it(data, n_classes):
     nearly_pure = np.arange(len(y)) < n_classes
     nearly_pure[np.flatnonzero(y == 1)[-40:]] = True
     fit_to_optimum(np.column_stack([X, nearly_pure]), y, C=np.inf)
+
+
+def test_one_class_of_three_is_not_called_a_perfect_fit():
+    X, y = draw()
+    y[X[:, 2] > 1] = 2
+    with pytest.warns(SeparationWarning, match="column 2: .* can be told from another class"):
+        LogisticRegression(C=np.inf).fit(X, y)
