@@ -99,7 +99,7 @@ install_foreign() { # name, platform as uv names it, [pins...]
     local site=$WORK/site/$1
     rm -rf "$site"
     uv pip install -q --target "$site" --python "$(command -v python)" --python-platform "$2" \
-        --only-binary :all: numpy pytest scipy "${@:3}"
+        --only-binary :all: -r pyproject.toml pytest scipy "${@:3}"
     python -m zipfile -e "$WHEEL" "$site"
 }
 
