@@ -7,9 +7,16 @@ from threadpoolctl import threadpool_limits
 
 from . import chart, report, results
 from .options import Options
-from .suites import descent, fit, guest, predict, step
+from .suites import descent, fit, frames, guest, predict, step
 
-SUITES = {"fit": fit, "descent": descent, "step": step, "predict": predict, "guest": guest}
+SUITES = {
+    "fit": fit,
+    "descent": descent,
+    "step": step,
+    "predict": predict,
+    "frames": frames,
+    "guest": guest,
+}
 
 
 def main() -> None:

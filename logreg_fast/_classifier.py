@@ -5,7 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from ._estimator import Estimator
+from ._inputs import settings
+from ._inputs.encoding import Encoding
 from ._inputs.features import as_features, explain_not_finite
+from ._inputs.frames import encode_features, require_same_index
 from ._inputs.labels import as_labels
 from ._inputs.numbers import require_finite
 from ._inputs.offsets import as_offsets
@@ -23,10 +26,14 @@ class LinearClassifier(Estimator, Saveable):
     """Predicts from `coef_`, `intercept_` and `classes_`."""
 
     n_jobs: int | None
+    unseen_levels = "error"
     coef_: Floats
     intercept_: Floats
     classes_: Array
     n_features_in_: int
+    feature_names_in_: Array
+    coef_names_: Array
+    encoding_: Encoding | None = None
     needs_offset_ = False
 
     def decision_function(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Floats:
@@ -56,6 +63,7 @@ class LinearClassifier(Estimator, Saveable):
         offset: ArrayLike | None = None,
     ) -> float:
         """The weighted share of rows that `predict` gets right."""
+        require_same_index(X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X, offset=offset)
         labels = as_labels(y, len(predicted))
         if isinstance(labels[0], str | bytes) != isinstance(predicted[0], str | bytes):
@@ -103,7 +111,8 @@ class LinearClassifier(Estimator, Saveable):
 
     def _features(self, X: ArrayLike) -> Features:
         """New rows as the kernels read them, with a column for each column of `coef_`."""
-        return as_features(X)
+        allow_unseen = settings.allows_unseen(self.unseen_levels)
+        return encode_features(X, self.encoding_, allow_unseen, type(self).__name__)
 
     def _offsets(self, offset: ArrayLike | None, n_rows: int) -> Floats | None:
         """The offsets of new rows, with a column for each row of `coef_`."""
@@ -118,7 +127,8 @@ class LinearClassifier(Estimator, Saveable):
 
     def _predict(self, X: ArrayLike, offset: ArrayLike | None, output: Output) -> Floats:
         self._require_fitted()
-        features = self._features(X)
+        is_plain = type(X) is np.ndarray and self.encoding_ is None  # one row takes 2 microseconds
+        features = as_features(X) if is_plain else self._features(X)
         # Users assign to these attributes, and the kernels trust what they are given.
         coef = self._dense_coef()
         intercept = np.ascontiguousarray(self.intercept_, float)
@@ -132,10 +142,14 @@ class LinearClassifier(Estimator, Saveable):
                 f"X has {features.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{coef.shape[1]} features as input."
             )
-        offsets = self._offsets(offset, features.shape[0])
+        offsets = None
+        if offset is not None or self.needs_offset_:
+            require_same_index(X, offset=offset)
+            offsets = self._offsets(offset, features.shape[0])
         try:
             return predict(features, coef, intercept, offsets, output, self.n_jobs)
         except NotFiniteError:
             require_finite(coef, "coef_")
             require_finite(intercept, "intercept_")
-            raise explain_not_finite(features, "The scores of X overflow.") from None
+            names = self.encoding_.names if self.encoding_ else None
+            raise explain_not_finite(features, "The scores of X overflow.", names) from None

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ._inputs.columns import column_label, listed
 from ._problem.objective import Objective
 from ._problem.rays import typical_sizes
 from ._solvers.newton import Solution, Stopping
@@ -9,16 +10,14 @@ from ._solvers.plan import separating_columns
 from ._typing import Floats
 from .exceptions import ConvergenceWarning, SeparationWarning, warn
 
-_MOST_NAMED = 10
 
-
-def warn_unless_converged(objective: Objective, solution: Solution, stopping: Stopping) -> None:
+def warn_unless_converged(
+    objective: Objective, solution: Solution, stopping: Stopping, names: list[str] | None = None
+) -> None:
     if solution.separation is not None:
         columns, n_rows = separating_columns(objective, solution.separation)
-        named = ", ".join(map(str, columns[:_MOST_NAMED]))
-        if len(columns) > _MOST_NAMED:
-            named += f" and {len(columns) - _MOST_NAMED} more"
         feat = "fitted" if objective.n_outputs == 1 else "told from another class"
+        named = listed(column_label(column, names) for column in columns)
         warn(
             SeparationWarning,
             f"The classes are separated by column{'s' * (len(columns) > 1)} {named}: "
@@ -30,8 +29,9 @@ def warn_unless_converged(objective: Objective, solution: Solution, stopping: St
         sizes = typical_sizes(objective.data)
         for column in np.flatnonzero((sizes > 0) & (sizes < 1e-140)):
             raise ValueError(
-                f"Column {column} of X has values of size {sizes[column]:.3g}, which is too small "
-                "to compute with. Multiply it by a constant."
+                f"Column {column_label(int(column), names)} of X has values of size "
+                f"{sizes[column]:.3g}, which is too small to compute with. "
+                "Multiply it by a constant."
             )
         advice = (
             "Raise max_iter."

@@ -40,6 +40,7 @@ class LogisticRegression(LinearClassifier):
         l1_ratio: float | None = 0.0,
         fit_intercept: bool = True,
         class_weight: Mapping[Any, float] | str | None = None,
+        unseen_levels: str = "error",
         tol: float = 1e-4,
         max_iter: int = 1000,
         warm_start: bool = False,
@@ -59,6 +60,7 @@ class LogisticRegression(LinearClassifier):
         self.l1_ratio = l1_ratio
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.unseen_levels = unseen_levels
         self.tol = tol
         self.max_iter = max_iter
         self.warm_start = warm_start
@@ -86,6 +88,7 @@ class LogisticRegression(LinearClassifier):
         C = spellings.inverse_strength(self.penalty, self.C, by_descent, self.alpha)
         if l1_ratio:
             raise ValueError("Only the L2 penalty is available.")
+        settings.allows_unseen(self.unseen_levels)
         training = read_training_set(
             X,
             y,
@@ -103,7 +106,7 @@ class LogisticRegression(LinearClassifier):
         minimise = self._descend if by_descent else self._solve
         try:
             with np.errstate(all="ignore"):
-                coefficients, fitted = minimise(objective, self._warm_coefficients(training))
+                coefficients, fitted = minimise(objective, training)
         except NotFiniteError:
             cause = "lr is far too large" if by_descent else "X, C or the weights are too extreme"
             raise training.explain_not_finite(f"The fit overflowed: {cause}.") from None
@@ -121,21 +124,24 @@ class LogisticRegression(LinearClassifier):
         intercept = np.broadcast_to(getattr(self, "intercept_", 0.0), n_rows)
         return training.from_model(self._dense_coef(), intercept)
 
-    def _solve(self, objective: Objective, start: Floats | None) -> tuple[Floats, dict[str, Any]]:
+    def _solve(self, objective: Objective, training: TrainingSet) -> tuple[Floats, dict[str, Any]]:
         tol = settings.positive(self.tol, "tol", zero=True)
         stopping = Stopping(tol * tol, settings.count(self.max_iter, "max_iter"))
         with progress(self.verbose, "step") as stopping.report:
-            solution = solve(objective, stopping, start)
-        warn_unless_converged(objective, solution, stopping)
+            solution = solve(objective, stopping, self._warm_coefficients(training))
+        warn_unless_converged(objective, solution, stopping, training.names)
         return solution.point.coefficients, {
             "converged_": solution.converged,
             "gap_": solution.gap,
             "n_iter_": np.array([solution.n_iter], np.int32),
         }
 
-    def _descend(self, objective: Objective, start: Floats | None) -> tuple[Floats, dict[str, Any]]:
+    def _descend(
+        self, objective: Objective, training: TrainingSet
+    ) -> tuple[Floats, dict[str, Any]]:
         rate = 0.001 if self.lr is None else settings.positive(self.lr, "lr")
         n_steps = 1000 if self.n_iters is None else settings.count(self.n_iters, "n_iters")
+        start = self._warm_coefficients(training)
         start = np.zeros(objective.size) if start is None else start
         with progress(self.verbose, "step", n_steps) as report:
             coefficients, costs = descend(objective, start, rate, n_steps, report)

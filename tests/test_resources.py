@@ -78,4 +78,4 @@ def test_fits_on_several_threads_do_not_disturb_each_other():
 def test_a_dense_fit_imports_nothing_heavy():
     script = f"{FIT_IN_BLOCKS}fit()\nimport sys; print(*sys.modules)"
     loaded = set(run_python("-c", script).stdout.split())
-    assert not loaded & {"sklearn", "scipy", "pandas", "matplotlib", "tqdm", "dask"}
+    assert not loaded & {"sklearn", "scipy", "pandas", "narwhals", "matplotlib", "tqdm", "dask"}

@@ -1,11 +1,13 @@
 """X, in a form that the kernels can read."""
 
+from collections.abc import Sequence
 from typing import NoReturn
 
 import numpy as np
 
 from .._problem.storage import Csr, Features
 from .._typing import ArrayLike, Floats
+from .columns import column_label, refuse_missing
 from .numbers import as_numbers
 from .sparse import as_csr, centre_full_columns, is_sparse
 
@@ -20,17 +22,17 @@ def as_features(X: ArrayLike) -> Features:
         array = X
     elif is_sparse(X):
         shape = np.shape(X)
-        return as_csr(X) if len(shape) == 2 and all(shape) else _refuse_shape(shape)
+        return as_csr(X) if len(shape) == 2 and all(shape) else refuse_shape(shape)
     else:
         array = as_numbers(X, "X")
     if array.ndim != 2 or not array.size:
-        _refuse_shape(array.shape)
+        refuse_shape(array.shape)
     if array.dtype not in _READ_IN_PLACE or not array.flags.aligned:
         return array.view(np.uint8) if array.dtype == bool else array.astype(np.float64)
     return array
 
 
-def _refuse_shape(shape: tuple[int, ...]) -> NoReturn:
+def refuse_shape(shape: tuple[int, ...]) -> NoReturn:
     if len(shape) != 2:
         raise ValueError(
             f"X must have a row for each sample and a column for each feature, but has shape "
@@ -61,10 +63,14 @@ def centred(X: Features, weights: Floats | None) -> tuple[Features, Floats | Non
     return X, centre, centre
 
 
-def explain_not_finite(X: Features, otherwise: str) -> ValueError:
+def explain_not_finite(
+    X: Features, otherwise: str, names: Sequence[str] | None = None
+) -> ValueError:
     """The error for a pass over X that met NaN or infinity."""
+    if names is not None and not isinstance(X, Csr):  # a frame that was read in place
+        refuse_missing(dict(zip(names, X.T, strict=True)))
     size, row, column = _largest_entry(X)
-    where = f"in row {row}, column {column}"
+    where = f"in row {row}, column {column_label(column, names)}"
     if np.isnan(size):
         return ValueError(f"X contains NaN {where}. Fill in missing values, or drop their rows.")
     if np.isinf(size):

@@ -37,3 +37,9 @@ def thread_count(n_jobs: object) -> int | None:
     if isinstance(n_jobs, int | Integral) and n_jobs != 0:
         return int(n_jobs)
     raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+
+
+def allows_unseen(unseen_levels: object) -> bool:
+    if unseen_levels not in ("error", "zero"):
+        raise ValueError(f"unseen_levels must be 'error' or 'zero', not {unseen_levels!r}.")
+    return unseen_levels == "zero"

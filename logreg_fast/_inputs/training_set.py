@@ -11,7 +11,9 @@ from .._problem.observations import Observations
 from .._problem.storage import Features
 from .._problem.threads import Threads
 from .._typing import Array, ArrayLike, Floats
-from .features import as_features, centred, explain_not_finite
+from .encoding import Encoding
+from .features import centred, explain_not_finite
+from .frames import learn_features, require_same_index
 from .labels import as_labels, encode_labels
 from .offsets import as_offsets
 from .weights import as_weights, with_class_weights
@@ -22,25 +24,40 @@ _ABSENT_INTERCEPT = -100.0
 
 @dataclass(slots=True)
 class TrainingSet:
-    X: Features  # as the user has it
+    X: Features  # as the user has it, or as a frame was encoded
     classes: Array
     data: Observations
     centre: Floats | None  # the solvers' columns are X - centre
     present: Array | None  # the classes that the solvers see, if not all
     offset_centre: Floats | None  # the solvers' offsets are offset - offset_centre
-    names: list[str] | None = None  # of the columns of X, if it came from a frame
-    sources: list[str] | None = None  # the frame's column that each came from
+    encoding: Encoding | None = None  # if X came from a frame
+
+    @property
+    def names(self) -> list[str] | None:
+        """The name of each column of X."""
+        return self.encoding.names if self.encoding else None
+
+    @property
+    def sources(self) -> list[str] | None:
+        """The column of the frame that each comes from."""
+        return self.encoding.sources if self.encoding else None
 
     def attributes(self) -> dict[str, Any]:
         """The fitted attributes that describe the input."""
         described = {"classes_": self.classes, "n_features_in_": self.X.shape[1]}
+        if self.encoding is not None:
+            described["encoding_"] = self.encoding
+            described["n_features_in_"] = len(self.encoding.columns)
+            described["coef_names_"] = np.array(self.names, object)
+            if self.encoding.is_named:
+                described["feature_names_in_"] = np.array(self.encoding.columns, object)
         if self.data.offsets is not None:
             described["needs_offset_"] = True
         return described
 
     def explain_not_finite(self, otherwise: str) -> ValueError:
         """The error for a fit that met NaN or infinity."""
-        return explain_not_finite(self.X, otherwise)
+        return explain_not_finite(self.X, otherwise, self.names)
 
     def to_model(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """A solver's coefficients as `coef_` and `intercept_`."""
@@ -89,7 +106,8 @@ def read_training_set(
 
     Unless `penalised`, one level of each categorical column is its reference.
     """
-    features = as_features(X)
+    require_same_index(X, y=y, sample_weight=sample_weight, offset=offset)
+    features, encoding = learn_features(X, penalised, fit_intercept)
     n_rows = features.shape[0]
     classes, labels = encode_labels(as_labels(y, n_rows))
     weights = with_class_weights(as_weights(sample_weight, n_rows), class_weight, classes, labels)
@@ -112,7 +130,7 @@ def read_training_set(
             _, _, offset_centre = centred(offsets, weights)
             offsets = offsets - np.asarray(offset_centre)
     data = Observations(design, loss, labels, weights, offsets)
-    return TrainingSet(features, classes, data, centre, present, offset_centre)
+    return TrainingSet(features, classes, data, centre, present, offset_centre, encoding)
 
 
 def _present_classes(classes: Array, labels: Array, weights: Floats | None) -> Array | None:

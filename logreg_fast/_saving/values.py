@@ -7,7 +7,7 @@ an object with one entry, {tag: content}. Only the types in this file can come o
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -16,6 +16,7 @@ from uuid import UUID
 
 import numpy as np
 
+from .._inputs.encoding import Encoding
 from .._typing import Array
 
 # No records or long doubles. A string's width is bounded, since each entry takes all of it.
@@ -161,5 +162,6 @@ _CODECS = {
     "random_state": _Codec(
         np.random.RandomState, lambda r: _encode(r.get_state(legacy=False)), _read_random_state
     ),
+    "encoding": _Codec(Encoding, asdict, lambda content: Encoding(**content)),
     "not_saved": _Codec(NotSaved, lambda omitted: omitted.name, NotSaved),
 }
