@@ -126,12 +126,14 @@ class LinearClassifier(Estimator, Saveable):
         return None
 
     def _predict(self, X: ArrayLike, offset: ArrayLike | None, output: Output) -> Floats:
-        self._require_fitted()
-        is_plain = type(X) is np.ndarray and self.encoding_ is None  # one row takes 2 microseconds
-        features = as_features(X) if is_plain else self._features(X)
+        # One row takes two microseconds, so the usual case skips every call that it can.
+        state = self.__dict__
         # Users assign to these attributes, and the kernels trust what they are given.
-        coef = self._dense_coef()
+        coef: Any = state.get("coef_")
+        coef = np.ascontiguousarray(coef, float) if type(coef) is np.ndarray else self._dense_coef()
         intercept = np.ascontiguousarray(self.intercept_, float)
+        is_plain = type(X) is np.ndarray and "encoding_" not in state
+        features = as_features(X) if is_plain else self._features(X)
         if coef.ndim != 2 or intercept.shape != (len(coef),) or not coef.size:
             raise ValueError(
                 f"coef_ has shape {coef.shape} and intercept_ {intercept.shape}, "
@@ -143,7 +145,7 @@ class LinearClassifier(Estimator, Saveable):
                 f"{coef.shape[1]} features as input."
             )
         offsets = None
-        if offset is not None or self.needs_offset_:
+        if offset is not None or "needs_offset_" in state:
             require_same_index(X, offset=offset)
             offsets = self._offsets(offset, features.shape[0])
         try:

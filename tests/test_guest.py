@@ -1,6 +1,7 @@
 """The package inside someone else's process: state, threads, forks, Ctrl-C and memory."""
 
 import gc
+import inspect
 import os
 import subprocess
 import sys
@@ -256,6 +257,8 @@ def test_an_interruption_at_any_call_leaves_the_model_whole(data):
 
     def interrupt(frame, event, _):
         nonlocal countdown
+        if frame.f_code.co_flags & inspect.CO_GENERATOR:
+            return  # Python swallows an exception in a generator that it is closing
         if event == "call" and frame.f_globals["__name__"].startswith("logreg_fast"):
             countdown -= 1
             if countdown == 0:

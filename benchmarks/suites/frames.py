@@ -10,7 +10,7 @@ from .. import datasets
 from ..cache import Array
 from ..objective import Model, objective
 from ..options import Options
-from ..results import OURS, Row
+from ..results import OURS, Row, is_installed
 from ..search import Trial, loosest_adequate
 from ..worker import LONGEST_CALL, Failure, Timing, Worker
 from ..workloads import Workload
@@ -18,21 +18,21 @@ from .race import race, time_warm
 
 CASES = ["census", "census-row"]
 QUICK_CASES: list[str] = []
-MODULES = {"glum": "glum", "sklearn pipeline": "sklearn", OURS: OURS, f"{OURS} default": OURS}
+FITTERS = {"glum": "glum", OURS: OURS, f"{OURS} default": OURS}
+PREDICTORS = {"sklearn pipeline": "sklearn", OURS: OURS}
 
 
 def run(case: str, options: Options) -> Iterator[Row]:
     if case == "census-row":
-        modules = {name: MODULES[name] for name in ("sklearn pipeline", OURS)}
-        return race("frames", case, options, modules, _set_up_prediction, time_warm)
+        return race("frames", case, options, PREDICTORS, _set_up_prediction, time_warm)
     import pandas as pd
 
-    frame, y, text = _census()
+    frame, y, _ = _census()
     dummies = Workload(pd.get_dummies(frame).to_numpy(float), y.astype(np.int64), C=1.0)
-    referee = _pipeline(frame, y, text, 1e-10)[-1]
-    lowest = objective(dummies, (referee.coef_, referee.intercept_))
+    referees = [name for name in ("glum", OURS) if name == OURS or is_installed(name)]
+    lowest = min(objective(dummies, _set_up_fit(case, name)(1e-7)) for name in referees)
     measure = partial(_time_adequate_fit, dummies, lowest)
-    return race("frames", case, options, MODULES, _set_up_fit, measure)
+    return race("frames", case, options, FITTERS, _set_up_fit, measure)
 
 
 def _time_adequate_fit(dummies: Workload, lowest: float, worker: Worker) -> Timing:
@@ -59,8 +59,7 @@ def _set_up_fit(case: str, name: str) -> Callable[[float], Model]:
 
     def fit(tolerance: float) -> Model:
         model = _FITS[name](frame, y, text, tolerance)
-        last = model[-1] if name == "sklearn pipeline" else model
-        return last.coef_, last.intercept_
+        return model.coef_, model.intercept_
 
     return fit
 

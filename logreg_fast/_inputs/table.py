@@ -24,13 +24,19 @@ class Table:
             _refuse_repeats(self.names)
 
     def as_matrix(self) -> Array | None:
-        """A frame of one type of number, without a copy if its library keeps it in one piece."""
+        """A frame of plain numbers, without a copy if its library keeps it in one piece."""
+        native = self._frame.to_native()
+        if self._frame.implementation.is_pandas():  # narwhals takes microseconds for each column
+            dtypes = set(native.dtypes.tolist())
+            if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+                return np.asarray(native.to_numpy(np.result_type(*dtypes)))
+            return None
         dtype, *others = set(self._frame.schema.dtypes())
         if others or not (dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean):
             return None
         if dtype in (nw.Int128, nw.UInt128):
             return None
-        matrix = np.asarray(self._frame.to_native())
+        matrix = np.asarray(native)
         return matrix if matrix.dtype.kind in "biuf" else None
 
     def rows(self) -> Sequence[Sequence[Any]]:
@@ -112,7 +118,13 @@ def _from_arrow_or_polars(series: "nw.Series[Any]") -> Factor:
         return Factor([], np.full(len(series), -1))
     is_in_order = nw.is_ordered_categorical(series)
     if is_in_order:
-        ranks = {level: i for i, level in enumerate(series.cat.get_categories().cast(nw.String))}
+        dtype = series.dtype
+        declared = (
+            dtype.categories
+            if isinstance(dtype, nw.Enum)
+            else series.cat.get_categories().cast(nw.String)
+        )
+        ranks = {spell(level): rank for rank, level in enumerate(declared)}
         levels.sort(key=ranks.__getitem__)
     codes = text.replace_strict(levels, range(len(levels)), default=-1, return_dtype=nw.Int32)
     return Factor(levels, codes.to_numpy(), series.dtype == nw.String, is_in_order)
