@@ -2,6 +2,7 @@
 
 from ._config import show_config
 from ._logistic import LogisticRegression
+from ._path import RegularizationPath, regularization_path
 from ._saving.state import load
 from ._version import __version__
 from .exceptions import (
@@ -24,6 +25,7 @@ __all__ = [
     "DataConversionWarning",
     "LogisticRegression",
     "NotFittedError",
+    "RegularizationPath",
     "SeparationWarning",
     "__version__",
     "compute_cost_function",
@@ -31,6 +33,7 @@ __all__ = [
     "initialize_parameter",
     "load",
     "make_predictions",
+    "regularization_path",
     "show_config",
     "sigmoid",
     "train_logistic_regression",

@@ -1,14 +1,30 @@
-"""Warnings about how a fit ended."""
+"""Warnings and errors about how a fit ended."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from ._inputs.columns import column_label, listed
-from ._problem.objective import Objective
+from ._inputs.training_set import TrainingSet
+from ._problem.objective import NotFiniteError, Objective
 from ._problem.rays import typical_sizes
 from ._solvers.newton import Solution, Stopping
 from ._solvers.plan import separating_columns
 from ._typing import Floats
 from .exceptions import ConvergenceWarning, SeparationWarning, warn
+
+TOO_EXTREME = "X, C or the weights are too extreme"
+
+
+@contextmanager
+def explaining_overflow(training: TrainingSet, cause: str = TOO_EXTREME) -> Iterator[None]:
+    """Solvers handle infinities themselves, and raise only for what no step can cure."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except NotFiniteError:
+        raise training.explain_not_finite(f"The fit overflowed: {cause}.") from None
 
 
 def warn_unless_converged(

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from ._classifier import LinearClassifier
-from ._diagnosis import warn_if_cost_rises, warn_unless_converged
+from ._diagnosis import TOO_EXTREME, explaining_overflow, warn_if_cost_rises, warn_unless_converged
 from ._inputs import settings, spellings
+from ._inputs.penalties import PerColumn, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._problem.objective import NotFiniteError, Objective
-from ._problem.penalty import Penalty
 from ._problem.threads import Threads
 from ._progress import progress
 from ._solvers.gradient_descent import descend
@@ -38,6 +38,8 @@ class LogisticRegression(LinearClassifier):
         C: float | None = None,
         alpha: float | None = None,
         l1_ratio: float | None = 0.0,
+        penalty_factor: PerColumn = None,
+        bounds: PerColumn = None,
         fit_intercept: bool = True,
         class_weight: Mapping[Any, float] | str | None = None,
         unseen_levels: str = "error",
@@ -58,6 +60,8 @@ class LogisticRegression(LinearClassifier):
         self.C = C
         self.alpha = alpha
         self.l1_ratio = l1_ratio
+        self.penalty_factor = penalty_factor
+        self.bounds = bounds
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
         self.unseen_levels = unseen_levels
@@ -86,8 +90,6 @@ class LogisticRegression(LinearClassifier):
         by_descent = spellings.wants_descent(self.solver, self.lr, self.n_iters)
         l1_ratio = spellings.lasso_share(self.penalty, self.l1_ratio)
         C = spellings.inverse_strength(self.penalty, self.C, by_descent, self.alpha)
-        if l1_ratio:
-            raise ValueError("Only the L2 penalty is available.")
         settings.allows_unseen(self.unseen_levels)
         training = read_training_set(
             X,
@@ -100,16 +102,13 @@ class LogisticRegression(LinearClassifier):
             as_given=by_descent,
             threads=Threads(settings.thread_count(self.n_jobs)),
         )
-        data = training.data
-        objective = Objective(data, Penalty.even(1 / C, data.design, data.loss.n_outputs))
         spellings.check_multi_class(self.multi_class, len(training.classes))
+        penalty = read_penalty(training, C, l1_ratio, self.penalty_factor, self.bounds)
+        objective = Objective(training.data, penalty)
         minimise = self._descend if by_descent else self._solve
-        try:
-            with np.errstate(all="ignore"):
-                coefficients, fitted = minimise(objective, training)
-        except NotFiniteError:
-            cause = "lr is far too large" if by_descent else "X, C or the weights are too extreme"
-            raise training.explain_not_finite(f"The fit overflowed: {cause}.") from None
+        cause = "lr is far too large" if by_descent else TOO_EXTREME
+        with explaining_overflow(training, cause):
+            coefficients, fitted = minimise(objective, training)
         fitted["coef_"], fitted["intercept_"] = training.to_model(coefficients)
         self._replace_fit(fitted | training.attributes())
         return self

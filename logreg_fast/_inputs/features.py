@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 
 from .._problem.storage import Csr, Features
-from .._typing import ArrayLike, Floats
+from .._typing import Array, ArrayLike, Floats
 from .columns import column_label, refuse_missing
 from .numbers import as_numbers
 from .sparse import as_csr, centre_full_columns, is_sparse
@@ -57,10 +57,17 @@ def centred(X: Features, weights: Floats | None) -> tuple[Features, Floats | Non
     if isinstance(X, Csr):
         X, centre = centre_full_columns(X, rows)
         return X, None, centre
-    sample = np.ascontiguousarray(X[rows].T)
-    sample.sort()
-    centre = sample[:, len(rows) // 2].astype(np.float64)
+    if X.shape[1] < 512:
+        middle = np.sort(X[rows], axis=0)[len(rows) // 2]
+    else:  # NumPy sorts one short column at a time, so take the median of medians of three
+        middle = _median(*(_median(*X[rows[first : first + 3]]) for first in (0, 3, 6)))
+    centre = middle.astype(np.float64)
     return X, centre, centre
+
+
+def _median(a: Array, b: Array, c: Array) -> Array:
+    middle: Array = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+    return middle
 
 
 def explain_not_finite(

@@ -1,10 +1,11 @@
-# Plain gradient descent on the mean loss.
+# Plain gradient descent on the mean loss, with a proximal step for a penalty's corners.
 
 cdef struct Schedule:
     double rate
     double total_weight
     Py_ssize_t size      # coefficients, padded like the sums
     const double* ridge  # for each of them
+    const Corners* corners  # NULL for none
 
 
 cdef double take_step(
@@ -16,7 +17,11 @@ cdef double take_step(
     for j in range(schedule.size):
         pull = schedule.ridge[j] * coefficients[j]
         penalty += pull * coefficients[j] / 2
+        if schedule.corners:
+            penalty += schedule.corners.lasso[j] * fabs(coefficients[j])
         coefficients[j] -= step * (sums[j] + pull)
+        if schedule.corners:
+            coefficients[j] = shrink(schedule.corners, j, coefficients[j], step)
     return (loss + penalty) / schedule.total_weight
 
 
@@ -55,12 +60,20 @@ cdef class Descent:
     cdef Schedule schedule
     cdef double[::1] coefficients
     cdef const double[::1] ridge
+    cdef Proximal proximal
 
     def __init__(
-        self, double[::1] coefficients, const double[::1] ridge, double rate, double total_weight
+        self,
+        double[::1] coefficients,
+        const double[::1] ridge,
+        Proximal proximal,
+        double rate,
+        double total_weight,
     ):
-        self.coefficients, self.ridge = coefficients, ridge
-        self.schedule = Schedule(rate, total_weight, ridge.shape[0], &ridge[0])
+        self.coefficients, self.ridge, self.proximal = coefficients, ridge, proximal
+        self.schedule = Schedule(rate, total_weight, ridge.shape[0], &ridge[0], NULL)
+        if proximal is not None:
+            self.schedule.corners = &proximal.corners
 
     def run(self, Matrix matrix not None, Link link not None, double[::1] costs):
         """Take a step for each element of `costs`, on this thread."""

@@ -32,13 +32,17 @@ class Curvature:
     def intercept_block(self) -> Floats:
         return self.loss.intercept_hessian(self.weights, self.fitted)
 
-    def moments(self) -> tuple[Floats, Floats]:
-        """Each output's entries of H between a term and the intercept, and on the diagonal."""
-        variances = self.loss.variances(self.fitted) * self.weights[:, None]
-        diagonal = self.design.transposed_times(variances, squared=True)
+    def diagonal(self) -> Floats:
+        return self.design.transposed_times(self._variances(), squared=True)
+
+    def with_intercept(self) -> Floats:
+        """Each output's entries of H between its terms and its intercept; zeros if it has none."""
         if not self.design.has_intercept:
-            return np.zeros_like(diagonal), diagonal
-        return self.design.transposed_times(variances), diagonal
+            return np.zeros(self.design.n_terms * self.loss.n_outputs)
+        return self.design.transposed_times(self._variances())
+
+    def _variances(self) -> Floats:
+        return self.loss.variances(self.fitted) * self.weights[:, None]
 
     def times(self, vector: Floats) -> Floats:
         n_outputs = self.loss.n_outputs

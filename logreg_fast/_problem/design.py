@@ -5,6 +5,7 @@ each output.
 """
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ import numpy as np
 from .._kernels import kernels
 from .._typing import Floats, Indices
 from .blocks import count_blocks, sum_over_rows
-from .storage import Csr, Features, copy_columns
+from .storage import Columns, Csr, Features, as_columns, copy_columns
 from .threads import Threads
 
 _SPARE = 8  # the kernels write sums in whole vectors
 _LINK_WORK = 12  # an exponential and a logarithm, in values of X read
 _SPARSE_WORK = 3  # a stored value, with its index and its scattered coefficient
+_GATHER_WORK = 8  # a value that has a cache line to itself
 _PRODUCT_SPEED = 12  # multiply-adds of a matrix product in the time that a pass reads one value
 
 
@@ -53,11 +55,33 @@ class Design:
         picked = rows if self.picked is None else self.picked[rows]
         return Design(self.X, self.centre, self.has_intercept, self.threads, picked)
 
+    def used_columns(self) -> Indices:
+        """The columns of a sparse X that store anything."""
+        assert isinstance(self.X, Csr)
+        return np.unique(self.X.columns).astype(np.int64)
+
     def take_columns(self, columns: Indices) -> "Design":
-        """A compact copy of the given columns, with the intercept."""
-        X = copy_columns(self.X, self.picked, columns)
-        centre = None if self.centre is None else self.centre[columns]
-        return Design(X, centre, self.has_intercept, self.threads)
+        """A compact copy of the given columns, with the intercept. A dense one is centred."""
+        if isinstance(self.X, Csr):
+            X: Features = copy_columns(self.X, self.picked, columns)
+            return Design(X, None, self.has_intercept, self.threads)
+        out = np.empty((len(columns), self.n_rows))
+        if self.X.dtype.kind == "f":
+            sum_over_rows(
+                lambda start, stop, _: kernels.select_dense_columns(self.matrix, columns, start, stop, out),
+                self.n_rows, _GATHER_WORK * out.size, 0, self.threads,
+            )
+        else:
+            out[:] = (self.X[:, columns] if self.picked is None else self.X[np.ix_(self.picked, columns)]).T
+            out -= 0 if self.centre is None else self.centre[columns, None]
+        return Design(out.T, None, self.has_intercept, self.threads)
+
+    @cached_property
+    def columns(self) -> Columns:
+        """The columns one after another, for coordinate descent. Copied unless they lie so."""
+        is_whole = self.picked is None and self.centre is None
+        ready = as_columns(self.X) if is_whole else None
+        return ready or self.take_columns(np.arange(self.n_columns)).columns
 
     def mapped(self, function: Callable[[Floats], Floats]) -> Iterator[tuple[slice, "Design"]]:
         """function(X - centre) for a function that keeps zeros, in pieces with their rows."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._typing import Array, Floats
+from .._typing import Floats, Indices
 from .observations import Observations
 from .penalty import Penalty
 
@@ -19,8 +19,9 @@ class NotFiniteError(ArithmeticError):
 class Point:
     coefficients: Floats
     value: float
-    gradient: Floats
+    gradient: Floats  # of all but the penalty's corners
     fitted: Floats  # for `Observations.curvature`; solvers do not look inside
+    loss: float
 
 
 class Objective:
@@ -34,15 +35,30 @@ class Objective:
         self.n_intercepts = self.n_outputs * data.design.has_intercept
 
     @cached_property
-    def free_coefficients(self) -> Array | None:
-        """Which coefficients the penalty lets grow for ever; None if only the intercepts."""
-        is_free = self.penalty.ridge == 0
-        return is_free if np.count_nonzero(is_free) > self.n_intercepts else None
+    def has_free_weights(self) -> bool:
+        """Whether the penalty lets any coefficient but the intercepts grow for ever."""
+        return np.count_nonzero(self.penalty.is_zero()) > self.n_intercepts
 
     def evaluate(self, coefficients: Floats) -> Point:
         loss, gradient, fitted = self.data.evaluate(coefficients)
+        return self._with_penalty(coefficients, loss, gradient, fitted)
+
+    def carry_over(self, point: Point, penalty: Penalty) -> Point:
+        """A point that was evaluated on the same data under another penalty. It takes no pass."""
+        gradient = point.gradient - penalty.ridge * point.coefficients
+        return self._with_penalty(point.coefficients, point.loss, gradient, point.fitted)
+
+    def _with_penalty(
+        self, coefficients: Floats, loss: float, gradient: Floats, fitted: Floats
+    ) -> Point:
         value = loss + self.penalty.add_to(gradient, coefficients)
-        return Point(coefficients, value if math.isfinite(value) else math.inf, gradient, fitted)
+        value = max(value, 1e-300) if math.isfinite(value) else math.inf  # gaps are relative to it
+        return Point(coefficients, value, gradient, fitted, loss)
+
+    def coordinates_of(self, columns: Indices) -> Indices:
+        """Where the coefficients of these columns lie, and then the intercepts."""
+        terms = np.append(columns, np.arange(self.data.design.n_columns, self.n_terms))
+        return np.add.outer(terms * self.n_outputs, np.arange(self.n_outputs)).ravel()
 
     def balanced(self, direction: Floats) -> Floats:
         """Make each term's coefficients sum to zero over the classes, in place.
@@ -61,7 +77,7 @@ class Objective:
             coefficients[-self.n_outputs :] = self.data.loss.null_intercepts(
                 self.data.class_weights
             )
-        return coefficients
+        return self.penalty.within_bounds(coefficients)
 
     def null_value(self) -> float:
         """The value at the null model, if there are no offsets."""

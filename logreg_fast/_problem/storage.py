@@ -4,6 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._kernels import kernels
 from .._typing import Array, Floats, Indices
 
 
@@ -35,25 +36,47 @@ class Csr(NamedTuple):
 Features: TypeAlias = Array | Csr
 
 
-def copy_rows(X: Features, rows: Indices) -> Floats:
+def copy_rows(X: Csr, rows: Indices) -> Floats:
     """A few rows, as dense doubles."""
-    if not isinstance(X, Csr):
-        return X[rows].astype(np.float64, copy=False)
     owners, entries = X.entries_of(rows)
     dense = np.zeros((len(rows), X.shape[1]))
     np.add.at(dense, (owners, X.columns[entries]), X.values[entries])
     return dense
 
 
-def copy_columns(X: Features, rows: Indices | None, columns: Indices) -> Features:
-    """Some columns of some or all rows, stored as X is."""
-    if not isinstance(X, Csr):
-        return X[:, columns] if rows is None else X[np.ix_(rows, columns)]
-    rows = np.arange(X.shape[0]) if rows is None else rows
-    places = np.full(X.shape[1], -1)
+def copy_columns(X: Csr, rows: Indices | None, columns: Indices) -> Csr:
+    """Some columns of some or all rows."""
+    places = np.full(X.shape[1], -1, np.int32)
     places[columns] = np.arange(len(columns))
-    owners, entries = X.entries_of(rows)
-    kept = places[X.columns[entries]] >= 0
-    entries = np.append(entries[kept], 0)
-    starts = np.searchsorted(owners[kept], np.arange(len(rows) + 1))
-    return Csr(X.values[entries], places[X.columns[entries]], starts, (len(rows), len(columns)))
+    n_rows = X.shape[0] if rows is None else len(rows)
+    room = 1 + (X.size if rows is None else int((X.row_starts[rows + 1] - X.row_starts[rows]).sum()))
+    # Only the pages that are written take memory.
+    values, kept, starts = np.zeros(room), np.zeros(room, np.int32), np.empty(n_rows + 1, np.int64)
+    count = kernels.select_columns(kernels.Matrix(X, picked=rows), places, values, kept, starts)
+    values[count] = kept[count] = 0
+    return Csr(values[: max(count, 1)], kept[: max(count, 1)], starts, (n_rows, len(columns)))
+
+
+class Columns(NamedTuple):
+    """A copy of a matrix by columns. Column j is values[starts[j]:stops[j]]."""
+
+    values: Floats
+    rows: Indices | None  # of each value, if the matrix is sparse
+    starts: Indices
+    stops: Indices
+
+
+def as_columns(X: Features) -> Columns | None:
+    """None unless X has the types and order that `Design.take_columns` gives it."""
+    n_columns = X.shape[1]
+    if not isinstance(X, Csr):
+        if X.dtype != np.float64 or not X.flags.f_contiguous:
+            return None
+        edges = np.arange(n_columns + 1) * X.shape[0]
+        return Columns(X.ravel("F"), None, edges[:-1], edges[1:])
+    if (X.values.dtype, X.columns.dtype) != (np.float64, np.int32):
+        return None
+    values, row_of = np.empty(X.size), np.empty(X.size, np.int64)
+    starts, stops = np.empty((2, n_columns), np.int64)
+    kernels.transpose(X.values, X.columns, X.row_starts, values, row_of, starts, stops)
+    return Columns(values, row_of, starts, stops)

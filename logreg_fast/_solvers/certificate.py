@@ -15,6 +15,7 @@ Hessian can make it loose, but not wrong.
 
 import numpy as np
 
+from .._kernels import kernels
 from .._problem.curvature import Curvature
 from .._problem.objective import Objective, Point
 from .._typing import Floats
@@ -23,14 +24,13 @@ from .._typing import Floats
 # coordinate had this share of its curvature as ridge: columns that differ from a combination of
 # others by under 1e-10 of their spread count as collinear.
 EXACT_FLOOR = 1e-20
-# Methods that never factorise the Hessian cannot drive a pull that low. Their bound assumes that no
-# direction has under this share of its columns' curvature: the first where there is a ridge, and
-# the second where there is not.
-_ITERATIVE_FLOORS = (1e-12, 1e-7)
+# Methods that solve no Newton system exactly take many steps to drive a pull that low.
+_ITERATIVE_FLOOR = 1e-16
+_INTERCEPT_FLOOR = 1e-8  # proximal methods only: centring keeps the columns from mimicking it
 
 
 def iterative_floor(objective: Objective, diagonal: Floats) -> Floats:
-    return diagonal * np.where(objective.penalty.ridge > 0, *_ITERATIVE_FLOORS)
+    return diagonal * np.where(objective.penalty.ridge > 0, EXACT_FLOOR, _ITERATIVE_FLOOR)
 
 
 def charges(objective: Objective, floor: Floats) -> Floats:
@@ -53,33 +53,57 @@ def duality_gap(
     `floor` is the least ridge to charge each coordinate at.
     """
     intercepts = slice(objective.size - objective.n_intercepts, None)
-    for is_corrected in (False, True):
-        if step is None:
-            step, divergence, pull, was_cut = (
-                np.zeros(objective.size),
-                0.0,
-                np.zeros(objective.size),
-                False,
-            )
-        else:
+
+    def bound(step: Floats | None) -> tuple[float, float, Floats]:
+        """The weights' part of the bound, the intercepts' part, and the intercepts' pull."""
+        divergence, pull, was_cut = 0.0, point.gradient, False
+        if step is not None:
             divergence, pull, was_cut = curvature.tilt(step, point.fitted)
-        pull += point.gradient
+            pull += point.gradient
         # A row that was cut short may be giving its column all of that curvature, for now.
-        ridge = objective.penalty.ridge
-        ridge = ridge.copy() if was_cut else np.maximum(ridge, floor)
+        ridge = np.maximum(objective.penalty.ridge, 0 if was_cut else floor)
         ridge[intercepts] = floor[intercepts]
-        terms = pull * (pull / ridge)
+        terms = pull * (pull / ridge) / 2
         terms[pull == 0] = 0
-        gap = divergence + float(terms.sum()) / 2
-        of_intercepts = float(terms[intercepts].sum()) / 2
-        if (
-            is_corrected
-            or gap <= target
-            or not gap - of_intercepts <= min(target, of_intercepts)
-            or was_cut
-        ):
-            break
+        of_weights = divergence + float(terms[: intercepts.start].sum())
+        return of_weights, float(terms[intercepts].sum()), pull[intercepts]
+
+    of_weights, of_intercepts, pull = bound(step)
+    wanted = target if target < np.inf else 2 * of_weights
+    if of_weights <= wanted < of_weights + of_intercepts:
         # Only the intercepts stand in the way, and their equations are few enough to solve.
-        step = step.copy()
-        step[intercepts] -= np.linalg.lstsq(curvature.intercept_block(), pull[intercepts], 1e-13)[0]
+        step = np.zeros(objective.size) if step is None else step.copy()
+        step[intercepts] -= np.linalg.lstsq(curvature.intercept_block(), pull, 1e-13)[0]
+        of_weights, of_intercepts, _ = bound(step)
+    gap = of_weights + of_intercepts
+    return gap if gap >= 0 else np.inf
+
+
+def corner_gap(objective: Objective, point: Point, diagonal: Floats | None) -> float:
+    """The bound for a penalty with corners, from the fitted probabilities themselves.
+
+    The loss lies above its tangent, so no point is lower than the least of tangent plus penalty.
+    That has a minimum where a ridge or a bound stops each coordinate's fall. A pure lasso
+    coordinate that can fall would fall for ever, but the optimum has sum_j lasso_j |w_j| <= value.
+    So if none falls faster than `excess` times its lasso, all together gain at most about
+    excess * value. `diagonal` is the Hessian's, or None to compute it.
+    """
+    corners = objective.penalty.corners
+    assert corners
+    if diagonal is None:
+        diagonal = objective.data.curvature(point.fitted).diagonal()
+    rates = corners.steepest(point.coefficients, point.gradient)
+    at = np.flatnonzero(~(rates <= 0))
+    rates, w, lasso = rates[at], point.coefficients[at], corners.lasso[at]
+    share = np.where(at < objective.size - objective.n_intercepts, _ITERATIVE_FLOOR, _INTERCEPT_FLOOR)
+    ridge = np.maximum(objective.penalty.ridge[at], share * diagonal[at])
+    room = np.maximum(corners.upper[at] - w, w - corners.lower[at])
+    falls = np.minimum(rates * (rates / (2 * ridge)), rates * room)
+
+    # Either bound may be used for a coordinate. Try leaving the k fastest to the first, for all k.
+    excess = rates / lasso
+    order = np.argsort(-excess)
+    by_ridge = np.append(0, np.cumsum(falls[order]))
+    by_lasso = np.append(excess[order], 0) * (point.value + kernels.dot(corners.lasso, np.abs(point.coefficients)))
+    gap = float((by_ridge + by_lasso).min())
     return gap if gap >= 0 else np.inf

@@ -16,10 +16,12 @@ def descend(
 ) -> tuple[Floats, Floats]:
     """The coefficients after exactly `n_steps` steps, and the cost before each step."""
     data, design, n_outputs = objective.data, objective.data.design, objective.n_outputs
-    coefficients = pad(start, n_outputs).copy()
-    descent = kernels.Descent(
-        coefficients, pad(objective.penalty.ridge, n_outputs), rate, data.total_weight
-    )
+    coefficients = pad(objective.penalty.within_bounds(start), n_outputs).copy()
+    ridge, proximal = pad(objective.penalty.ridge, n_outputs), None
+    if corners := objective.penalty.corners:
+        parts = (corners.lasso, corners.lower, corners.upper)
+        proximal = kernels.Proximal(*(pad(part, n_outputs) for part in parts))
+    descent = kernels.Descent(coefficients, ridge, proximal, rate, data.total_weight)
     link = data.loss_link()
     # One block has nothing to share out, so its steps run back to back in the kernel.
     is_serial = design.is_one_block(n_outputs)

@@ -1,6 +1,7 @@
 """A line search for a convex objective, which takes the unit step whenever that is good enough."""
 
-from .._kernels import kernels
+import numpy as np
+
 from .._problem.objective import Objective, Point
 from .._typing import Floats
 
@@ -16,11 +17,11 @@ def search_line(
     objective: Objective, start: Point, direction: Floats, slope: float
 ) -> Point | None:
     """A point along `direction` that is no worse than `start`, or None."""
-    noise = ROUNDING * start.value
+    noise, penalty = ROUNDING * start.value, objective.penalty
 
     def at(length: float) -> tuple[Point, float]:
-        point = objective.evaluate(start.coefficients + length * direction)
-        return point, kernels.dot(point.gradient, direction)
+        point = objective.evaluate(penalty.moved(start.coefficients, direction, length))
+        return point, penalty.arriving_slope(point.gradient, point.coefficients, direction)
 
     length = 1.0
     for _ in range(_MAX_TRIALS):
@@ -42,11 +43,14 @@ def search_line(
     # rounding, one far-out row is holding back a coefficient, and may need a long stride: only that
     # coefficient's own derivative can tell when it has gone too far.
     is_flat = -slope < 10 * noise
-    leader = int((start.gradient * direction).argmin()) if is_flat else 0
+    leader = np.zeros_like(direction)
+    if is_flat:
+        j = (penalty.subgradient(start.gradient, start.coefficients) * direction).argmin()
+        leader[j] = direction[j]
     while length < (1024 if is_flat else 4) and (is_flat or new_slope < _STEEP * slope):
         length *= 2
         further, new_slope = at(length)
-        overshot = is_flat and further.gradient[leader] * direction[leader] > 0
+        overshot = is_flat and penalty.arriving_slope(further.gradient, further.coefficients, leader) > 0
         if overshot or not further.value <= point.value + noise:
             break
         point = further

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from .._kernels import kernels
 from .._problem.objective import Objective, Point
 from .._typing import Floats, Report
 from .line_search import ROUNDING, search_line
@@ -66,7 +65,7 @@ def minimise(
     while True:
         target = share * point.value
         direction = method.direction(point, target)
-        slope = kernels.dot(point.gradient, direction)
+        slope = objective.penalty.slope(point.gradient, point.coefficients, direction)
 
         n_idle += 1
         if point.value < least_value * (1 - ROUNDING) or 0 < -slope < least_slope / 2:
@@ -77,6 +76,8 @@ def minimise(
         # The predicted decrease only says when a proof is worth trying: it can be far too small.
         looks_done = -slope / 2 <= max(target, ROUNDING * point.value)
         if not stopping.needs_proof and (looks_done or is_stuck or is_last):
+            if not is_stuck:  # the last step is paid for
+                point = search_line(objective, point, direction, slope) or point
             return Solution(point, math.inf, n_iter, converged=False)
         gap = method.gap(point, target) if looks_done or is_stuck or is_last else math.inf
         if gap <= target:

@@ -44,7 +44,7 @@ class NewtonCG:
         objective = self._objective
         self._curvature = objective.data.curvature(point.fitted)
         was_new, self._is_new, self._step = self._is_new, False, None
-        if was_new and objective.free_coefficients is None:
+        if was_new and not objective.has_free_weights:
             # An opening may have left nothing to do, which the ridge alone can show.
             self._floor = np.zeros(objective.size)
             pull = point.gradient * charges(objective, self._floor)

@@ -29,7 +29,20 @@ def from_fewer_rows(objective: Objective, solve: Solve) -> Floats | None:
     thinned = Objective(data, objective.penalty)
     # It misses the true optimum by about half a unit of loss for each coefficient.
     noise = objective.size / 2 * data.total_weight / thinned.n_rows / thinned.null_value()
-    return solve(thinned, Stopping(min(noise / 3, 0.1), 20, needs_proof=False)).point.coefficients
+    return solve(thinned, Stopping(min(noise, 0.1), 20, needs_proof=False)).point.coefficients
+
+
+def from_used_columns(objective: Objective, gap: float, solve: Solve) -> Floats | None:
+    """The optimum without the empty columns, if most are: hashed features leave many."""
+    columns = objective.data.design.used_columns()
+    if 2 * len(columns) > objective.data.design.n_columns:
+        return None
+    at = objective.coordinates_of(columns)
+    smaller = Objective(objective.data.take_columns(columns), objective.penalty.take(at))
+    coefficients = np.zeros(objective.size)
+    # The loop that follows proves the gap from the gradient alone, which is looser.
+    coefficients[at] = solve(smaller, Stopping(gap / 100, 200)).point.coefficients
+    return coefficients
 
 
 def from_row_span(objective: Objective, ridge: float, gap: float, solve: Solve) -> Floats:
@@ -50,7 +63,9 @@ def from_row_span(objective: Objective, ridge: float, gap: float, solve: Solve) 
     scores = np.einsum("ij,jk->ki", in_span, found[:n_rows], order="C")
     shares = np.stack([inner_products.solve(column) for column in scores], axis=1)
     table = design.transposed_times(shares).reshape(design.n_terms, -1)
-    if design.centre is not None:  # the span is that of the rows as stored
+    if design.centre is not None:
+        # The span is that of the rows as stored: X'a = (X - centre)'a + centre sum(a), and the
+        # intercept for centred columns is b + centre . w.
         table[:-1] += np.outer(design.centre, table[-1])
         found[-1] += np.einsum("j,jk->k", design.centre, table[:-1])
     if design.has_intercept:

@@ -6,6 +6,7 @@ Costs are in values of X read, which take about a quarter of a nanosecond each.
 import math
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,12 @@ from .._problem.rays import count_separated, influences
 from .._typing import Floats
 from .newton import Method, Solution, Stopping, minimise
 from .newton_cg import NewtonCG
-from .openings import THINNING, from_dual, from_fewer_rows, from_row_span
+from .openings import THINNING, from_dual, from_fewer_rows, from_row_span, from_used_columns
 from .preconditioners import ClassBlocks, Diagonal, WholeHessian
+from .proximal_newton import ColumnNewton, GramNewton
 from .quasi_newton import QuasiNewton
+from .separation import hidden_direction
+from .working_set import Subset, WorkingSet
 
 _OVERHEAD = 1e5  # of the Python around one iteration
 _FACTOR_SPEED = 30  # a Cholesky factor costs size^3 over this
@@ -30,6 +34,7 @@ _REFRESHES = 4
 _WHOLE_STEPS = 10
 _BLOCK_STEPS = 35
 _PRODUCTS = 150
+_EPOCHS = 60
 _MOST_REFITS = 4
 
 
@@ -40,19 +45,62 @@ class _Factoring(NamedTuple):
     total_cost: float
 
 
+class Solver:
+    """Minimises objectives that share their data, each from where the last one ended."""
+
+    def __init__(self, start: Floats | None = None) -> None:
+        self._start = start
+        self._last: tuple[Point, Penalty] | None = None
+        self._subset: Subset | None = None
+
+    def solve(self, objective: Objective, stopping: Stopping) -> Solution:
+        opened = None
+        if self._last is not None:
+            point = objective.carry_over(*self._last)
+        else:
+            opened = _opening(objective, stopping) if self._start is None else None
+            point = _first_point(objective, self._start if opened is None else opened)
+        solution, self._subset = _descend_from(objective, stopping, point, self._subset)
+        solution.n_iter = max(solution.n_iter, int(opened is not None))
+        if solution.separation is None and objective.has_free_weights:
+            _look_for_hidden_separation(objective, solution)
+        self._last = solution.point, objective.penalty
+        return solution
+
+
 def solve(objective: Objective, stopping: Stopping, start: Floats | None = None) -> Solution:
     """Minimise the objective, from `start` if that is better than the null model."""
-    factorings = _affordable_factorings(objective)
-    opened = _opening(objective, stopping, factorings) if start is None else None
-    point = _first_point(objective, start if opened is None else opened)
-    solution = minimise(objective, point, _methods(objective, factorings), stopping)
-    solution.n_iter = max(solution.n_iter, int(opened is not None))
-    return solution
+    return Solver(start).solve(objective, stopping)
+
+
+def _look_for_hidden_separation(objective: Objective, solution: Solution) -> None:
+    for way in _affordable_factorings(objective):
+        if way.kind is WholeHessian:
+            solution.separation = hidden_direction(objective, solution.point, way.n_samples)
+    if solution.separation is not None:
+        solution.converged, solution.gap = False, math.inf
+
+
+def _descend_from(
+    objective: Objective, stopping: Stopping, point: Point, subset: Subset | None
+) -> tuple[Solution, Subset | None]:
+    if not objective.penalty.corners:
+        return minimise(objective, point, _smooth_methods(objective), stopping), None
+    if not WorkingSet.suits(objective, point):
+        return _solve_all_columns(objective, stopping, point), None
+    working_set = WorkingSet(objective, _solve_all_columns, subset)
+    methods = chain([working_set], _proximal_methods(objective))
+    return minimise(objective, point, methods, stopping), working_set.subset
+
+
+def _solve_all_columns(objective: Objective, stopping: Stopping, point: Point) -> Solution:
+    return minimise(objective, point, _proximal_methods(objective), stopping)
 
 
 def _first_point(objective: Objective, start: Floats | None) -> Point:
     if start is not None:
-        point = objective.evaluate(start)
+        start = objective.penalty.within_bounds(start)
+        point = objective.evaluate(start if objective.penalty.corners else objective.balanced(start))
         if point.value < objective.null_value():
             return point
     point = objective.evaluate(objective.null_model())
@@ -61,13 +109,16 @@ def _first_point(objective: Objective, start: Floats | None) -> Point:
     return point
 
 
-def _opening(
-    objective: Objective, stopping: Stopping, factorings: list[_Factoring]
-) -> Floats | None:
+def _opening(objective: Objective, stopping: Stopping) -> Floats | None:
     design, n_rows = objective.data.design, objective.n_rows
+    factorings = _affordable_factorings(objective)
     least_cost = min([_conjugate_cost(objective), *(way.total_cost for way in factorings)])
     if least_cost < 100 * _OVERHEAD or stopping.max_iter == 0:
         return None
+    if design.is_sparse and design.X.size < objective.size and not objective.penalty.corners:
+        opened = from_used_columns(objective, stopping.gap, solve)
+        if opened is not None:
+            return opened
     if n_rows >= THINNING * max(8 * design.n_terms, 1024):
         return from_fewer_rows(objective, solve)
     ridge = objective.penalty.even_ridge(design.n_columns * objective.n_outputs)
@@ -82,8 +133,9 @@ def _opening(
     return None
 
 
-def _methods(objective: Objective, factorings: list[_Factoring]) -> Iterator[Method]:
+def _smooth_methods(objective: Objective) -> Iterator[Method]:
     """The method expected to be cheapest, then ever surer ones."""
+    factorings = _affordable_factorings(objective)
     if not factorings:
         yield NewtonCG(objective, Diagonal)
         return
@@ -100,6 +152,22 @@ def _methods(objective: Objective, factorings: list[_Factoring]) -> Iterator[Met
             yield NewtonCG(objective, partial(WholeHessian, n_samples=math.inf, keep_weak=True))
             return
     yield NewtonCG(objective, partial(ClassBlocks, n_samples=4 * factorings[0].n_samples))
+
+
+def _proximal_methods(objective: Objective) -> Iterator[Method]:
+    """The same for a penalty with corners."""
+    design = objective.data.design
+    if objective.size**2 > max(_FACTOR_ROOM, design.X.size):
+        yield ColumnNewton(objective)
+        return
+    way = _cost_factoring(objective, WholeHessian, 1, objective.n_outputs, _WHOLE_STEPS)
+    gram_cost = way.total_cost + _WHOLE_STEPS * 30 * objective.size**2
+    # An epoch runs on one thread, and its overhead is that of the iteration around it.
+    epoch = 2 * design.sweep_work(1) * objective.n_outputs + _OVERHEAD / 3
+    if _EPOCHS * epoch < gram_cost:
+        yield ColumnNewton(objective, gram_cost / epoch)
+    yield GramNewton(objective, way.n_samples, way.refresh_cost)
+    yield GramNewton(objective, math.inf, 0)
 
 
 def _conjugate_cost(objective: Objective) -> float:

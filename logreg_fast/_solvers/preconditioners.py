@@ -62,6 +62,7 @@ class WholeHessian:
         self.curvature = objective.data.curvature(point.fitted, n_samples)
         self._factor = Cholesky(self.curvature.matrix(), objective.penalty.ridge, keep_weak)
         self.diagonal = self._factor.diagonal
+        self.n_weak = self._factor.n_weak
 
     def solve(self, vector: Floats) -> Floats:
         return self._objective.balanced(self._factor.solve(vector))
@@ -102,7 +103,8 @@ class Diagonal:
     def __init__(self, objective: Objective, point: Point) -> None:
         self._objective = objective
         shape = (objective.n_terms, objective.n_outputs)
-        sums, squares = objective.data.curvature(point.fitted).moments()
+        curvature = objective.data.curvature(point.fitted)
+        sums, squares = curvature.with_intercept(), curvature.diagonal()
         if not math.isfinite(squares.sum()):
             raise NotFiniteError
         self.diagonal = squares + objective.penalty.ridge

@@ -1,0 +1,108 @@
+# Compact copies of the columns that coordinate descent works on.
+
+cdef Py_ssize_t keep_columns(
+    const real* values, const column_index* columns, const Layout* layout,
+    const int32_t* places, double* kept_values, int32_t* kept_columns, int64_t* row_starts,
+) noexcept nogil:
+    cdef Py_ssize_t count = 0, i, row, at
+    row_starts[0] = 0
+    for i in range(layout.n_rows):
+        row = source_row(layout, i)
+        for at in range(layout.row_starts[row], layout.row_starts[row + 1]):
+            # Written whether kept or not: a branch here could not be predicted.
+            kept_values[count], kept_columns[count] = values[at], places[columns[at]]
+            count += kept_columns[count] >= 0
+        row_starts[i + 1] = count
+    return count
+
+
+def select_columns(
+    Matrix matrix not None,
+    const int32_t[::1] places,
+    double[::1] values,
+    int32_t[::1] columns,
+    int64_t[::1] row_starts,
+):
+    """Copy a sparse matrix, with column j moved to places[j], or left out if that is negative.
+
+    The outputs have room for one value more than the matrix stores. Returns how many were kept.
+    """
+    cdef const Layout* x = &matrix.layout
+    cdef const double* doubles = <const double*>x.values
+    cdef const float* floats = <const float*>x.values
+    cdef double* out = &values[0]
+    cdef int32_t* moved = &columns[0]
+    cdef Py_ssize_t count
+    with nogil:
+        if x.element == FLOAT64 and x.columns32:
+            count = keep_columns(doubles, x.columns32, x, &places[0], out, moved, &row_starts[0])
+        elif x.element == FLOAT64:
+            count = keep_columns(doubles, x.columns64, x, &places[0], out, moved, &row_starts[0])
+        elif x.columns32:
+            count = keep_columns(floats, x.columns32, x, &places[0], out, moved, &row_starts[0])
+        else:
+            count = keep_columns(floats, x.columns64, x, &places[0], out, moved, &row_starts[0])
+    return count
+
+
+def transpose(
+    const double[::1] values,
+    const int32_t[::1] columns,
+    const int64_t[::1] row_starts,
+    double[::1] column_values,
+    int64_t[::1] rows,
+    int64_t[::1] starts,
+    int64_t[::1] stops,
+):
+    """Sort a CSR matrix into columns, each from its start to its stop. Duplicates are added up."""
+    cdef Py_ssize_t i, j, at, total = 0
+    with nogil:
+        stops[:] = 0
+        for at in range(row_starts[row_starts.shape[0] - 1]):
+            stops[columns[at]] += 1
+        for j in range(starts.shape[0]):
+            starts[j], total = total, total + stops[j]
+            stops[j] = starts[j]
+        for i in range(row_starts.shape[0] - 1):
+            for at in range(row_starts[i], row_starts[i + 1]):
+                j = columns[at]
+                if stops[j] > starts[j] and rows[stops[j] - 1] == i:
+                    column_values[stops[j] - 1] += values[at]
+                else:
+                    column_values[stops[j]], rows[stops[j]] = values[at], i
+                    stops[j] += 1
+
+
+cdef void gather_columns(
+    const real* _element, const Layout* layout, const int64_t[::1] columns,
+    Py_ssize_t start, Py_ssize_t stop, double[:, ::1] out,
+) noexcept nogil:
+    cdef const char* eight[8]  # rows at a time: their loads overlap, and fill a line of `out`
+    cdef Py_ssize_t first, count, i, j, offset, ahead
+    cdef double centre
+    for first in range(start, stop, 8):
+        count = min(8, stop - first)
+        for i in range(count):
+            eight[i] = layout.values + source_row(layout, first + i) * layout.row_stride
+        for j in range(columns.shape[0]):
+            offset = columns[j] * layout.column_stride
+            ahead = columns[min(j + 6, columns.shape[0] - 1)] * layout.column_stride
+            centre = layout.centre[columns[j]] if layout.centre else 0
+            for i in range(count):
+                prefetch(eight[i] + ahead)
+                out[j, first + i] = (<const real*>(eight[i] + offset))[0] - centre
+
+
+def select_dense_columns(
+    Matrix matrix not None,
+    const int64_t[::1] columns,
+    Py_ssize_t start,
+    Py_ssize_t stop,
+    double[:, ::1] out,
+):
+    """out[j, i] = X[i, columns[j]] - its centre, for rows start..stop of a floating-point X."""
+    with nogil:
+        if matrix.layout.element == FLOAT64:
+            gather_columns(<const double*>NULL, &matrix.layout, columns, start, stop, out)
+        else:
+            gather_columns(<const float*>NULL, &matrix.layout, columns, start, stop, out)

@@ -1,0 +1,191 @@
+# Coordinate descent on a quadratic model of the loss, plus the penalty.
+#
+# The progress of a move is its curvature times its change squared.
+
+def descend_on_gram(
+    Proximal proximal not None,
+    const double[:, ::1] hessian,
+    const double[::1] ridge,
+    Py_ssize_t n_outputs,
+    double[::1] coefficients,
+    double[::1] slopes,
+    double enough,
+    Py_ssize_t most_epochs,
+):
+    """The model is given by its whole, symmetric `hessian` and its `slopes`, which are updated.
+
+    Runs epochs until one makes no more progress than `enough`, and returns that progress.
+    """
+    cdef Py_ssize_t size = coefficients.shape[0], n_epochs = 0, j, k
+    cdef double progress = INFINITY, change
+    with nogil:
+        while progress > enough and n_epochs < most_epochs:
+            progress, n_epochs = 0, n_epochs + 1
+            for j in range(size):
+                change = move_coordinate(
+                    &proximal.corners, j, &coefficients[0], slopes[j], hessian[j, j]
+                )
+                if change != 0:
+                    axpy(&slopes[0], change, &hessian[j, 0], size)
+                    progress += hessian[j, j] * change * change
+            if n_outputs == 1:
+                continue
+            for j from 0 <= j < size by n_outputs:
+                change = shift_together(&proximal.corners, j, n_outputs, ridge[j], &coefficients[0])
+                for k in range(j, j + n_outputs):
+                    slopes[k] += ridge[j] * change
+    return progress
+
+
+def update_bfgs(double[:, ::1] hessian, const double[::1] step, const double[::1] change):
+    """Make `hessian` map `step` to `change`, by Broyden, Fletcher, Goldfarb and Shanno's update."""
+    cdef Py_ssize_t size = step.shape[0], j
+    cdef double[::1] predicted = step.copy()
+    cdef double expected, found
+    with nogil:
+        for j in range(size):
+            predicted[j] = inner(&hessian[j, 0], &step[0], size)
+        expected, found = inner(&predicted[0], &step[0], size), inner(&change[0], &step[0], size)
+        if 0 < 0.01 * expected < found < 100 * expected:  # otherwise the change is mostly rounding
+            for j in range(size):
+                axpy(&hessian[j, 0], change[j] / found, &change[0], size)
+                axpy(&hessian[j, 0], -predicted[j] / expected, &predicted[0], size)
+
+
+cdef struct Column:
+    const double* values
+    const int64_t* rows  # NULL if it has a value for every row
+    Py_ssize_t count
+
+
+cdef inline double weighted_dot(Column x, const double* h, const double* z) noexcept nogil:
+    """sum_i x_i h_i z_i"""
+    cdef vec[2] vector_sums
+    cdef double[2] sums = [0, 0]
+    cdef Py_ssize_t at, left
+    if x.rows:
+        for at in range(0, x.count - 1, 2):
+            sums[0] += x.values[at] * h[x.rows[at]] * z[x.rows[at]]
+            sums[1] += x.values[at + 1] * h[x.rows[at + 1]] * z[x.rows[at + 1]]
+        if x.count % 2:
+            sums[0] += x.values[x.count - 1] * h[x.rows[x.count - 1]] * z[x.rows[x.count - 1]]
+        return sums[0] + sums[1]
+    vector_sums[0] = vector_sums[1] = splat(0)
+    for at from 0 <= at < x.count by LANES:
+        left = x.count - at
+        vector_sums[0], vector_sums[1] = vector_sums[1], multiply_add(
+            load(x.values + at, left) * load(h + at, left), load(z + at, left), vector_sums[0]
+        )
+    return lane_sum(vector_sums[0] + vector_sums[1])
+
+
+cdef inline double weighted_squares(Column x, const double* h) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t at
+    if not x.rows:
+        return weighted_dot(x, h, x.values)
+    for at in range(x.count):
+        total += x.values[at] * x.values[at] * h[x.rows[at]]
+    return total
+
+
+cdef inline void add_column(Column x, double factor, const double* p, double* out) noexcept nogil:
+    """out += factor x, times p if that is given."""
+    cdef Py_ssize_t at
+    if x.rows:
+        for at in range(x.count):
+            out[x.rows[at]] += factor * x.values[at] * (p[x.rows[at]] if p else 1)
+    else:
+        for at in range(x.count):
+            out[at] += factor * x.values[at] * (p[at] if p else 1)
+
+
+cdef class ColumnModel:
+    """The model in terms of the columns themselves, for when its Hessian would be too large.
+
+    It keeps the change in each row's scores, z. Per-row arrays have a row for each output. With two
+    classes, `weights` is s p (1 - p); with more it is s p, and row i's Hessian maps its scores to
+    weights (z - mean), where mean = p . z.
+
+    With two classes, the intercept is kept at its best as the others move, which has the effect of
+    centring sparse columns. With more, it is one more coordinate for each class.
+    """
+
+    cdef const double[::1] values, ones, start, gradient, ridge
+    cdef const int64_t[::1] rows, starts, stops
+    cdef const double[:, ::1] weights, probabilities
+    cdef double[:, ::1] scores
+    cdef double[::1] means, sums, curvatures
+    cdef Proximal proximal
+    cdef bint centres
+
+    def __init__(self, columns, Proximal proximal not None, **arrays):
+        self.values, self.rows, self.starts, self.stops = columns
+        self.proximal = proximal
+        self.weights, self.probabilities = arrays["weights"], arrays["probabilities"]
+        self.start, self.gradient, self.ridge = arrays["start"], arrays["gradient"], arrays["ridge"]
+        self.scores, self.means, self.ones = arrays["scores"], arrays["means"], arrays["ones"]
+        self.centres = self.scores.shape[0] == 1 and self.start.shape[0] > self.starts.shape[0]
+
+    def measure(self, const int64_t[::1] coordinates, const double[:, ::1] variances, double[::1] diagonal):
+        """Fill in the Hessian's `diagonal` for these coordinates, which can then be moved."""
+        cdef Py_ssize_t n_outputs = self.scores.shape[0], last = self.start.shape[0] - 1, i, j
+        cdef const double* h
+        cdef double squares
+        self.sums, self.curvatures = diagonal.copy(), diagonal.copy()
+        with nogil:
+            if self.centres:
+                self.sums[last] = max(inner(&variances[0, 0], &self.ones[0], self.ones.shape[0]), 1e-300)
+            for i in range(coordinates.shape[0]):
+                j = coordinates[i]
+                h = &variances[j % n_outputs, 0]
+                squares = weighted_squares(self.column(j // n_outputs), h)
+                self.curvatures[j] = diagonal[j] = squares + self.ridge[j]
+                if self.centres and j < last:
+                    self.sums[j] = weighted_dot(self.column(j), h, &self.ones[0])
+                    self.curvatures[j] -= (1 - 1e-12) * self.sums[j] * (self.sums[j] / self.sums[last])
+
+    cdef inline Column column(self, Py_ssize_t term) noexcept nogil:
+        if term == self.starts.shape[0]:
+            return Column(&self.ones[0], NULL, self.ones.shape[0])
+        cdef Py_ssize_t first = self.starts[term]
+        cdef Column x = Column(&self.values[0] + first, NULL, self.stops[term] - first)
+        if x.count < self.ones.shape[0] and self.rows is not None:
+            x.rows = &self.rows[0] + first
+        return x
+
+    cdef double move(self, Py_ssize_t j, double* coefficients) noexcept nogil:
+        """Minimise along coordinate j, and return the progress."""
+        cdef Py_ssize_t n_outputs = self.scores.shape[0], k = j % n_outputs
+        cdef Py_ssize_t last = self.start.shape[0] - 1
+        cdef Column x = self.column(j // n_outputs)
+        cdef double slope = self.gradient[j] + self.ridge[j] * (coefficients[j] - self.start[j])
+        slope += weighted_dot(x, &self.weights[k, 0], &self.scores[k, 0])
+        if n_outputs > 1:
+            slope -= weighted_dot(x, &self.weights[k, 0], &self.means[0])
+        elif self.centres:
+            slope += self.sums[j] * (coefficients[last] - self.start[last])
+
+        cdef double change = move_coordinate(
+            &self.proximal.corners, j, coefficients, slope, self.curvatures[j]
+        )
+        if change != 0:
+            add_column(x, change, NULL, &self.scores[k, 0])
+            if n_outputs > 1:
+                add_column(x, change, &self.probabilities[k, 0], &self.means[0])
+            elif self.centres:
+                coefficients[last] -= change * self.sums[j] / self.sums[last]
+        return self.curvatures[j] * change * change
+
+    def run_epoch(self, double[::1] coefficients, const int64_t[::1] order, double[::1] progress):
+        """Visit the coordinates in `order`, and note the progress of each."""
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(order.shape[0]):
+                progress[i] = self.move(order[i], &coefficients[0])
+
+    def shift_classes(self, double[::1] coefficients):
+        cdef Py_ssize_t n_outputs = self.scores.shape[0], j
+        with nogil:
+            for j from 0 <= j < coefficients.shape[0] by n_outputs:
+                shift_together(&self.proximal.corners, j, n_outputs, self.ridge[j], &coefficients[0])

@@ -1,0 +1,133 @@
+"""The optimum at each of many values of C."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ._diagnosis import explaining_overflow, warn_unless_converged
+from ._inputs import settings, spellings
+from ._inputs.numbers import as_row_values, require
+from ._inputs.penalties import PerColumn, read_penalty
+from ._inputs.training_set import TrainingSet, read_training_set
+from ._problem.penalty import Penalty
+from ._problem.threads import Threads
+from ._progress import progress
+from ._solvers.newton import Stopping
+from ._solvers.path import entry_point, follow_path
+from ._typing import Array, ArrayLike, Floats, Indices
+
+
+@dataclass
+class RegularizationPath:
+    """What `regularization_path` found. Each array has an entry for each value of C."""
+
+    Cs: Floats
+    intercepts: Floats  # points x rows of coef_
+    gaps: Floats  # bounds on the relative gap to the optimum
+    n_iters: Indices
+    classes: Array
+    names: list[str] | None  # of the columns, if X was a data frame
+    _shape: tuple[int, ...] = field(repr=False)
+    _nonzeros: list[tuple[Indices, Floats]] = field(repr=False)  # flat places, and values
+
+    @cached_property
+    def coefs(self) -> Floats:
+        """Points x rows of `coef_` x columns. Made when first read, since it is mostly zeros."""
+        return np.stack([self.coef_at(point) for point in range(len(self.Cs))])
+
+    def coef_at(self, point: int) -> Floats:
+        """`coefs[point]`, without making the others."""
+        places, values = self._nonzeros[point]
+        coef = np.zeros(self._shape)
+        coef.put(places, values)
+        return coef
+
+    @property
+    def n_nonzero(self) -> Indices:
+        """The number of coefficients that are not zero, at each point."""
+        return np.array([len(places) for places, _ in self._nonzeros])
+
+
+def regularization_path(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    Cs: int | ArrayLike = 100,
+    l1_ratio: float = 1.0,
+    span: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    penalty_factor: PerColumn = None,
+    bounds: PerColumn = None,
+    fit_intercept: bool = True,
+    class_weight: Mapping[Any, float] | str | None = None,
+    tol: float = 1e-4,
+    max_iter: int = 1000,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> RegularizationPath:
+    """Fit `LogisticRegression` at each C, every point to the same accuracy as a single fit.
+
+    `Cs` lists the values, in any order. An integer asks for that many, evenly spaced in log C from
+    where the first column enters to `span` times that: by default 100 if X has more columns than
+    rows, and 1000 otherwise.
+    """
+    ratio = spellings.lasso_share(spellings.UNSET, l1_ratio)
+    stopping = Stopping(settings.positive(tol, "tol", zero=True) ** 2, settings.count(max_iter, "max_iter"))
+    training = read_training_set(
+        X,
+        y,
+        sample_weight,
+        offset=offset,
+        penalised=True,
+        class_weight=class_weight,
+        fit_intercept=settings.flag(fit_intercept, "fit_intercept"),
+        threads=Threads(settings.thread_count(n_jobs)),
+    )
+    penalty = read_penalty(training, 1.0, ratio, penalty_factor, bounds)
+    points: dict[int, tuple[Any, ...]] = {}
+    with explaining_overflow(training):
+        grid = _as_grid(Cs, span, training, penalty)
+        with progress(verbose, "point", len(grid)) as report:
+            for index, objective, solution in follow_path(training.data, penalty, grid, stopping):
+                warn_unless_converged(objective, solution, stopping, training.names)
+                coef, intercept = training.to_model(solution.point.coefficients)
+                places = np.flatnonzero(coef != 0)
+                points[index] = intercept, solution.gap, solution.n_iter, (places, coef.take(places))
+                if report:
+                    report(1, f"C {grid[index]:.3g}, {len(places)} non-zero")
+    intercepts, gaps, n_iters, nonzeros = zip(*(points[i] for i in range(len(grid))), strict=True)
+    return RegularizationPath(
+        grid,
+        np.array(intercepts),
+        np.array(gaps),
+        np.array(n_iters),
+        training.classes,
+        training.names,
+        coef.shape,
+        list(nonzeros),
+    )
+
+
+def as_listed_Cs(Cs: ArrayLike) -> Floats:
+    grid = as_row_values(Cs, "Cs").copy()
+    require(grid > 0, grid, "Cs", "be positive")
+    if not len(grid):
+        raise ValueError("Cs is empty.")
+    return grid
+
+
+def _as_grid(Cs: int | ArrayLike, span: float | None, training: TrainingSet, penalty: Penalty) -> Floats:
+    if np.ndim(Cs):
+        return as_listed_Cs(Cs)
+    n_points = settings.count(Cs, "Cs", least=1)
+    n_rows, n_columns = training.X.shape
+    span = settings.positive((100 if n_columns > n_rows else 1000) if span is None else span, "span")
+    first = entry_point(training.data, penalty)
+    if first == math.inf:
+        raise ValueError("No penalised column would enter at any C, so there is no path to follow.")
+    return first * np.geomspace(1, span, n_points)

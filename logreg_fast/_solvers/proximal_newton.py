@@ -1,0 +1,73 @@
+"""Newton's method for a penalty with corners: each step minimises a quadratic model plus them."""
+
+import math
+
+import numpy as np
+
+from .._problem.objective import Objective, Point
+from .._typing import Floats
+from .certificate import corner_gap
+from .quadratic import ColumnModel, GramModel
+
+_DRIFT = 3e-3  # the share of the value, lost since a Hessian was taken, that outdates it
+
+class GramNewton:
+    is_exact = False
+
+    def __init__(self, objective: Objective, n_samples: float, refresh_cost: float) -> None:
+        """`refresh_cost` is the cost of a new Hessian from `n_samples` rows, in iterations."""
+        self._objective = objective
+        self._n_samples = n_samples
+        self._refresh_cost = refresh_cost
+        self._always_refreshes = refresh_cost <= 1 and n_samples >= objective.n_rows
+        self._last: Point | None = None
+        self._age = self._n_directions = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self._n_directions >= 40 and not self._always_refreshes
+
+    def direction(self, point: Point, target: float) -> Floats:
+        last, self._last = self._last, point
+        self._n_directions += 1
+        self._age += 1
+        if last is None or self._always_refreshes or self._is_outdated(point):
+            self._model = GramModel(self._objective, point, self._n_samples)
+            self._refreshed_at, self._age = point.value, 0
+        else:
+            self._model.learn(point.coefficients - last.coefficients, point.gradient - last.gradient)
+        return self._model.minimiser(point, 1e-5) - point.coefficients
+
+    def _is_outdated(self, point: Point) -> bool:
+        if self._age > 6 + 2 * self._refresh_cost:  # slow: the sample has missed something
+            self._n_samples *= 3
+            return True
+        return self._refreshed_at - point.value > _DRIFT * max(1, self._refresh_cost) * point.value
+
+    def gap(self, point: Point, target: float) -> float:
+        return corner_gap(self._objective, point, self._model.diagonal)
+
+
+class ColumnNewton:
+    is_exact = False
+
+    def __init__(self, objective: Objective, budget: float = math.inf) -> None:
+        """`budget` is the number of epochs after which another method should be tried."""
+        self._objective = objective
+        self._budget = budget
+
+    @property
+    def is_spent(self) -> bool:
+        return self._budget <= 0
+
+    def direction(self, point: Point, target: float) -> Floats:
+        model = ColumnModel(self._objective, point)
+        self._gap = corner_gap(self._objective, point, model.diagonal)
+        if self._gap <= target:  # no step is needed
+            return np.zeros(self._objective.size)
+        step = model.minimiser(point, 1e-2) - point.coefficients
+        self._budget -= model.n_epochs
+        return step
+
+    def gap(self, point: Point, target: float) -> float:
+        return self._gap

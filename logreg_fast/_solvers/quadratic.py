@@ -1,0 +1,138 @@
+"""Two ways to minimise the objective's quadratic model when the penalty has corners.
+
+Both use coordinate descent (Friedman, Hastie and Tibshirani, 2010; Yuan, Ho and Lin, 2012).
+"""
+
+import math
+
+import numpy as np
+
+from .._kernels import kernels
+from .._problem.objective import NotFiniteError, Objective, Point
+from .._problem.penalty import Corners
+from .._typing import Floats
+from .preconditioners import Cholesky
+
+_MOST_ROUNDS = 50
+_MOST_EPOCHS = 1000
+_FURTHER_TURNS = 4
+
+
+class GramModel:
+    """Holds the Hessian, from about `n_samples` rows, and corrects it by what each step shows."""
+
+    def __init__(self, objective: Objective, point: Point, n_samples: float) -> None:
+        assert objective.penalty.corners
+        self._corners: Corners = objective.penalty.corners
+        self._ridge, self._n_outputs = objective.penalty.ridge, objective.n_outputs
+        upper = np.triu(objective.data.curvature(point.fitted, n_samples).matrix())
+        upper = upper[:, : objective.size]
+        self._hessian = upper + upper.T
+        self.diagonal: Floats = upper.diagonal() + objective.penalty.ridge
+        np.fill_diagonal(self._hessian, self.diagonal)
+        if not math.isfinite(self.diagonal.sum()):
+            raise NotFiniteError
+
+    def learn(self, step: Floats, change: Floats) -> None:
+        kernels.update_bfgs(self._hessian, step, change)
+
+    def minimiser(self, point: Point, accuracy: float) -> Floats:
+        """`accuracy` is the share of the first epoch's progress at which to stop."""
+        coefficients, slopes = point.coefficients.copy(), point.gradient.copy()
+        state = (self._corners.kernel, self._hessian, self._ridge, self._n_outputs, coefficients, slopes)
+        enough = accuracy * kernels.descend_on_gram(*state, 0.0, 1)
+        # Coordinate descent finds which coefficients are zero, but crawls where columns are alike.
+        # It gets as long as a factorisation takes, before one solves for the others outright.
+        n_epochs = 10 + len(slopes) // 40 + 200_000 // len(slopes) ** 2
+        for _ in range(_MOST_ROUNDS):
+            if not kernels.descend_on_gram(*state, enough, n_epochs) > enough:
+                break
+            self._solve_smooth_part(coefficients, slopes)
+        return coefficients
+
+    def _solve_smooth_part(self, coefficients: Floats, slopes: Floats) -> None:
+        """Newton's step for the coefficients that are off their corners, up to the next corner."""
+        corners = self._corners
+        is_inside = (corners.lower < coefficients) & (coefficients < corners.upper)
+        free = np.flatnonzero(is_inside & ((coefficients != 0) | (corners.lasso == 0)))
+        if not len(free):
+            return
+        old, lasso, rows = coefficients[free], corners.lasso[free], self._hessian[free]
+        matrix = np.zeros((len(free), kernels.padded_width(len(free))))
+        matrix[:, : len(free)] = rows[:, free]
+        pull = slopes[free] + lasso * np.sign(old)
+        step = -Cholesky(matrix, np.zeros(len(free)), keep_weak=True).solve(pull)
+        lower = np.maximum(corners.lower[free], np.where((old > 0) & (lasso > 0), 0, -np.inf))
+        upper = np.minimum(corners.upper[free], np.where((old < 0) & (lasso > 0), 0, np.inf))
+        to_corner = np.abs((np.where(step > 0, upper, lower) - old) / step).min()
+        # Stopping each coefficient at its own corner often does better than stopping all at one.
+        for length in (1.0, 0.3, 0.1, 0.0):
+            new = np.clip(old + max(length, min(1, to_corner * (1 + 1e-12))) * step, lower, upper)
+            change = np.einsum("i,ij->j", new - old, rows)
+            if kernels.dot(new - old, pull + change[free] / 2) < 0:
+                coefficients[free] = new
+                slopes += change
+                return
+
+
+class ColumnModel:
+    """Holds no Hessian: each coordinate's move costs a product with its column."""
+
+    def __init__(self, objective: Objective, point: Point) -> None:
+        self._objective = objective
+        data, corners = objective.data, objective.penalty.corners
+        assert corners
+
+        def by_output(per_row: Floats) -> Floats:
+            return np.multiply(per_row.T, 1.0 if data.weights is None else data.weights, order="C")
+
+        self._kernel = kernels.ColumnModel(
+            data.design.columns,
+            corners.kernel,
+            weights=by_output(point.fitted),
+            probabilities=np.ascontiguousarray(point.fitted.T),
+            start=point.coefficients,
+            gradient=point.gradient,
+            ridge=objective.penalty.ridge,
+            scores=np.zeros(point.fitted.shape[::-1]),
+            means=np.zeros(objective.n_rows),
+            ones=np.ones(objective.n_rows),
+        )
+        # Only these are visited. Any that the step frees get their turn in the next.
+        is_live = (corners.steepest(point.coefficients, point.gradient) > 0) | (point.coefficients != 0)
+        is_live[objective.size - objective.n_intercepts :] = True
+        self._live = np.flatnonzero(is_live)
+        self.diagonal = np.zeros(objective.size)  # known for those that can move
+        self._kernel.measure(self._live, by_output(data.loss.variances(point.fitted)), self.diagonal)
+        if not math.isfinite(self.diagonal.sum()):
+            raise NotFiniteError
+        self.n_epochs = 0.0
+
+    def minimiser(self, point: Point, accuracy: float) -> Floats:
+        """`accuracy` is the share of the first epoch's progress at which to stop."""
+        objective, model, order = self._objective, self._kernel, self._live
+        coefficients = point.coefficients.copy()
+        if objective.n_intercepts == 1:
+            coefficients[-1] -= point.gradient[-1] / max(self.diagonal[-1], 1e-300)
+            order = order[:-1]
+        columns = objective.data.design.columns
+        lengths = np.append(columns.stops - columns.starts, objective.n_rows) + 20.0
+        costs = lengths[order // objective.n_outputs]
+        shuffler, progress = np.random.default_rng(0), np.empty(len(order))
+        enough, all_costs = math.inf, costs.sum()
+        for epoch in range(_MOST_EPOCHS):
+            visits = shuffler.permutation(len(order))
+            model.run_epoch(coefficients, order[visits], progress)
+            self.n_epochs += 1
+            if objective.n_outputs > 1:
+                model.shift_classes(coefficients)
+            total = progress.sum()
+            enough = accuracy * total if epoch == 0 else enough
+            if not total > enough:
+                break
+            # Columns that nearly repeat each other settle slowly, so they get further turns.
+            for _ in range(_FURTHER_TURNS):
+                visits = visits[progress[: len(visits)] > 2 * total / all_costs * costs[visits]]
+                model.run_epoch(coefficients, order[visits], progress)
+                self.n_epochs += costs[visits].sum() / all_costs
+        return coefficients
