@@ -11,7 +11,7 @@ from ._diagnosis import TOO_EXTREME, explaining_overflow, warn_if_cost_rises, wa
 from ._inputs import settings, spellings
 from ._inputs.penalties import PerColumn, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
-from ._problem.objective import NotFiniteError, Objective
+from ._problem.objective import Objective
 from ._problem.threads import Threads
 from ._progress import progress
 from ._solvers.gradient_descent import descend

@@ -77,7 +77,9 @@ def regularization_path(
     rows, and 1000 otherwise.
     """
     ratio = spellings.lasso_share(spellings.UNSET, l1_ratio)
-    stopping = Stopping(settings.positive(tol, "tol", zero=True) ** 2, settings.count(max_iter, "max_iter"))
+    stopping = Stopping(
+        settings.positive(tol, "tol", zero=True) ** 2, settings.count(max_iter, "max_iter")
+    )
     training = read_training_set(
         X,
         y,
@@ -97,7 +99,12 @@ def regularization_path(
                 warn_unless_converged(objective, solution, stopping, training.names)
                 coef, intercept = training.to_model(solution.point.coefficients)
                 places = np.flatnonzero(coef != 0)
-                points[index] = intercept, solution.gap, solution.n_iter, (places, coef.take(places))
+                points[index] = (
+                    intercept,
+                    solution.gap,
+                    solution.n_iter,
+                    (places, coef.take(places)),
+                )
                 if report:
                     report(1, f"C {grid[index]:.3g}, {len(places)} non-zero")
     intercepts, gaps, n_iters, nonzeros = zip(*(points[i] for i in range(len(grid))), strict=True)
@@ -121,12 +128,16 @@ def as_listed_Cs(Cs: ArrayLike) -> Floats:
     return grid
 
 
-def _as_grid(Cs: int | ArrayLike, span: float | None, training: TrainingSet, penalty: Penalty) -> Floats:
+def _as_grid(
+    Cs: int | ArrayLike, span: float | None, training: TrainingSet, penalty: Penalty
+) -> Floats:
     if np.ndim(Cs):
         return as_listed_Cs(Cs)
     n_points = settings.count(Cs, "Cs", least=1)
     n_rows, n_columns = training.X.shape
-    span = settings.positive((100 if n_columns > n_rows else 1000) if span is None else span, "span")
+    span = settings.positive(
+        (100 if n_columns > n_rows else 1000) if span is None else span, "span"
+    )
     first = entry_point(training.data, penalty)
     if first == math.inf:
         raise ValueError("No penalised column would enter at any C, so there is no path to follow.")

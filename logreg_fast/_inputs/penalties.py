@@ -20,7 +20,7 @@ def read_penalty(
     training: TrainingSet, C: float, l1_ratio: float, penalty_factor: PerColumn, bounds: PerColumn
 ) -> Penalty:
     design, n_outputs = training.data.design, training.data.loss.n_outputs
-    has_lasso = l1_ratio > 0 and C < math.inf
+    has_lasso = l1_ratio > 0 and math.inf > C
     if penalty_factor is None and bounds is None and not has_lasso:
         return Penalty.even(1 / C, design, n_outputs)
 
@@ -77,7 +77,7 @@ def _entries(given: Any, name: str, training: TrainingSet) -> Iterator[tuple[Any
 
 
 def _columns_by_key(training: TrainingSet) -> dict[Any, list[int]]:
-    """The encoded columns for each position and name of a column of X, and for each level's name."""
+    """The encoded columns for the position and name of each column of X, and of each level."""
     if training.names is None or training.sources is None:
         return {column: [column] for column in range(training.X.shape[1])}
     given = training.attributes().get("feature_names_in_", dict.fromkeys(training.sources))
@@ -91,9 +91,14 @@ def _columns_by_key(training: TrainingSet) -> dict[Any, list[int]]:
 def _as_interval(pair: Any, name: str) -> tuple[float, float]:
     try:
         low, high = (None, None) if pair is None else pair
-        low, high = -math.inf if low is None else float(low), math.inf if high is None else float(high)
+        low, high = (
+            -math.inf if low is None else float(low),
+            math.inf if high is None else float(high),
+        )
     except (TypeError, ValueError):
-        raise ValueError(f"{name} must be a pair (lower, upper) of numbers or None, not {pair!r}.") from None
+        raise ValueError(
+            f"{name} must be a pair (lower, upper) of numbers or None, not {pair!r}."
+        ) from None
     if not (low <= high and low < math.inf and high > -math.inf):
         raise ValueError(f"{name} is {pair!r}, which no coefficient can satisfy.")
     return low, high

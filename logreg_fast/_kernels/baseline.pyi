@@ -41,7 +41,12 @@ class ColumnModel:
 
 class Descent:
     def __init__(
-        self, coefficients: Floats, ridge: Floats, proximal: Proximal | None, rate: float, total_weight: float
+        self,
+        coefficients: Floats,
+        ridge: Floats,
+        proximal: Proximal | None,
+        rate: float,
+        total_weight: float,
     ) -> None: ...
     def run(self, matrix: Matrix, link: Link, costs: Floats) -> None: ...
     def step(self, loss: float, sums: Floats) -> float: ...
@@ -98,8 +103,29 @@ def pick_rows(
     rows: Indices,
     stands_for: Floats,
 ) -> int: ...
-def select_columns(matrix: Matrix, places: Array, values: Floats, columns: Array, row_starts: Indices) -> int: ...
-def transpose(values: Floats, columns: Array, row_starts: Indices, column_values: Floats, rows: Indices, starts: Indices, stops: Indices) -> None: ...
-def descend_on_gram(proximal: Proximal, hessian: Floats, ridge: Floats, n_outputs: int, coefficients: Floats, slopes: Floats, enough: float, most_epochs: int) -> float: ...
+def select_columns(
+    matrix: Matrix, places: Array, values: Floats, columns: Array, row_starts: Indices
+) -> int: ...
+def transpose(
+    values: Floats,
+    columns: Array,
+    row_starts: Indices,
+    column_values: Floats,
+    rows: Indices,
+    starts: Indices,
+    stops: Indices,
+) -> None: ...
+def descend_on_gram(
+    proximal: Proximal,
+    hessian: Floats,
+    ridge: Floats,
+    n_outputs: int,
+    coefficients: Floats,
+    slopes: Floats,
+    enough: float,
+    most_epochs: int,
+) -> float: ...
 def update_bfgs(hessian: Floats, step: Floats, change: Floats) -> None: ...
-def select_dense_columns(matrix: Matrix, columns: Indices, start: int, stop: int, out: Floats) -> None: ...
+def select_dense_columns(
+    matrix: Matrix, columns: Indices, start: int, stop: int, out: Floats
+) -> None: ...

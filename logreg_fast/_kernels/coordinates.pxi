@@ -127,15 +127,18 @@ cdef class ColumnModel:
         self.scores, self.means, self.ones = arrays["scores"], arrays["means"], arrays["ones"]
         self.centres = self.scores.shape[0] == 1 and self.start.shape[0] > self.starts.shape[0]
 
-    def measure(self, const int64_t[::1] coordinates, const double[:, ::1] variances, double[::1] diagonal):
+    def measure(
+        self, const int64_t[::1] coordinates, const double[:, ::1] variances, double[::1] diagonal
+    ):
         """Fill in the Hessian's `diagonal` for these coordinates, which can then be moved."""
         cdef Py_ssize_t n_outputs = self.scores.shape[0], last = self.start.shape[0] - 1, i, j
         cdef const double* h
-        cdef double squares
+        cdef double squares, total = 0
         self.sums, self.curvatures = diagonal.copy(), diagonal.copy()
         with nogil:
             if self.centres:
-                self.sums[last] = max(inner(&variances[0, 0], &self.ones[0], self.ones.shape[0]), 1e-300)
+                total = inner(&variances[0, 0], &self.ones[0], self.ones.shape[0])
+                self.sums[last] = total = max(total, 1e-300)
             for i in range(coordinates.shape[0]):
                 j = coordinates[i]
                 h = &variances[j % n_outputs, 0]
@@ -143,7 +146,7 @@ cdef class ColumnModel:
                 self.curvatures[j] = diagonal[j] = squares + self.ridge[j]
                 if self.centres and j < last:
                     self.sums[j] = weighted_dot(self.column(j), h, &self.ones[0])
-                    self.curvatures[j] -= (1 - 1e-12) * self.sums[j] * (self.sums[j] / self.sums[last])
+                    self.curvatures[j] -= (1 - 1e-12) * self.sums[j] * (self.sums[j] / total)
 
     cdef inline Column column(self, Py_ssize_t term) noexcept nogil:
         if term == self.starts.shape[0]:
@@ -185,7 +188,7 @@ cdef class ColumnModel:
                 progress[i] = self.move(order[i], &coefficients[0])
 
     def shift_classes(self, double[::1] coefficients):
-        cdef Py_ssize_t n_outputs = self.scores.shape[0], j
+        cdef Py_ssize_t count = self.scores.shape[0], j
         with nogil:
-            for j from 0 <= j < coefficients.shape[0] by n_outputs:
-                shift_together(&self.proximal.corners, j, n_outputs, self.ridge[j], &coefficients[0])
+            for j from 0 <= j < coefficients.shape[0] by count:
+                shift_together(&self.proximal.corners, j, count, self.ridge[j], &coefficients[0])

@@ -11,7 +11,7 @@ cdef inline double shrink(
 ) noexcept nogil:
     """The x within its bounds that minimises (x - value)^2 / (2 step) + lasso |x|."""
     cdef double threshold = step * corners.lasso[j]
-    value = value - threshold if value > threshold else value + threshold if value < -threshold else 0
+    value -= min(max(value, -threshold), threshold)
     return min(max(value, corners.lower[j]), corners.upper[j])
 
 
@@ -33,17 +33,17 @@ cdef double shift_together(
     A softmax loss does not notice, but one coordinate at a time could hardly make such a move.
     """
     cdef double* w = coefficients + first
-    cdef double lasso = corners.lasso[first], total = 0, sign, slope, reach, x
+    cdef double lasso = corners.lasso[first], total = 0, sign, bound, slope, reach, x
     cdef Py_ssize_t k
     cdef int way
     for way in range(2):
-        sign = 1 - 2 * way
+        sign, bound = 1 - 2 * way, -corners.lower[first] if way else corners.upper[first]
         while True:  # from one corner to the next
             slope, reach = 0, INFINITY
             for k in range(count):
                 x = sign * w[k]
                 slope += ridge * x + (lasso if x >= 0 else -lasso)
-                reach = min(reach, (corners.lower[first] if way else corners.upper[first]) * sign - x)
+                reach = min(reach, bound - x)
                 if x < 0 and lasso > 0:
                     reach = min(reach, -x)
             if not (slope < -1e-9 * lasso and reach > 0):

@@ -68,11 +68,18 @@ class Design:
         out = np.empty((len(columns), self.n_rows))
         if self.X.dtype.kind == "f":
             sum_over_rows(
-                lambda start, stop, _: kernels.select_dense_columns(self.matrix, columns, start, stop, out),
-                self.n_rows, _GATHER_WORK * out.size, 0, self.threads,
+                lambda start, stop, _: kernels.select_dense_columns(
+                    self.matrix, columns, start, stop, out
+                ),
+                self.n_rows,
+                _GATHER_WORK * out.size,
+                0,
+                self.threads,
             )
         else:
-            out[:] = (self.X[:, columns] if self.picked is None else self.X[np.ix_(self.picked, columns)]).T
+            out[:] = (
+                self.X[:, columns] if self.picked is None else self.X[np.ix_(self.picked, columns)]
+            ).T
             out -= 0 if self.centre is None else self.centre[columns, None]
         return Design(out.T, None, self.has_intercept, self.threads)
 

@@ -37,7 +37,7 @@ class Objective:
     @cached_property
     def has_free_weights(self) -> bool:
         """Whether the penalty lets any coefficient but the intercepts grow for ever."""
-        return np.count_nonzero(self.penalty.is_zero()) > self.n_intercepts
+        return int(np.count_nonzero(self.penalty.is_zero())) > self.n_intercepts
 
     def evaluate(self, coefficients: Floats) -> Point:
         loss, gradient, fitted = self.data.evaluate(coefficients)

@@ -26,7 +26,7 @@ class Corners:
         return Corners(self.lasso[coordinates], self.lower[coordinates], self.upper[coordinates])
 
     def steepest(self, coefficients: Floats, gradient: Floats) -> Floats:
-        """How fast the objective can fall along each coordinate. At the optimum none is positive."""
+        """How fast the objective can fall along each coordinate: at the optimum, zero or less."""
         rates = np.empty_like(gradient)
         self.kernel.steepest(coefficients, gradient, rates)
         return rates

@@ -49,7 +49,9 @@ def copy_columns(X: Csr, rows: Indices | None, columns: Indices) -> Csr:
     places = np.full(X.shape[1], -1, np.int32)
     places[columns] = np.arange(len(columns))
     n_rows = X.shape[0] if rows is None else len(rows)
-    room = 1 + (X.size if rows is None else int((X.row_starts[rows + 1] - X.row_starts[rows]).sum()))
+    room = 1 + (
+        X.size if rows is None else int((X.row_starts[rows + 1] - X.row_starts[rows]).sum())
+    )
     # Only the pages that are written take memory.
     values, kept, starts = np.zeros(room), np.zeros(room, np.int32), np.empty(n_rows + 1, np.int64)
     count = kernels.select_columns(kernels.Matrix(X, picked=rows), places, values, kept, starts)
@@ -74,7 +76,7 @@ def as_columns(X: Features) -> Columns | None:
             return None
         edges = np.arange(n_columns + 1) * X.shape[0]
         return Columns(X.ravel("F"), None, edges[:-1], edges[1:])
-    if (X.values.dtype, X.columns.dtype) != (np.float64, np.int32):
+    if X.values.dtype != np.float64 or X.columns.dtype != np.int32:
         return None
     values, row_of = np.empty(X.size), np.empty(X.size, np.int64)
     starts, stops = np.empty((2, n_columns), np.int64)

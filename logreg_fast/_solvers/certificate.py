@@ -95,7 +95,9 @@ def corner_gap(objective: Objective, point: Point, diagonal: Floats | None) -> f
     rates = corners.steepest(point.coefficients, point.gradient)
     at = np.flatnonzero(~(rates <= 0))
     rates, w, lasso = rates[at], point.coefficients[at], corners.lasso[at]
-    share = np.where(at < objective.size - objective.n_intercepts, _ITERATIVE_FLOOR, _INTERCEPT_FLOOR)
+    share = np.where(
+        at < objective.size - objective.n_intercepts, _ITERATIVE_FLOOR, _INTERCEPT_FLOOR
+    )
     ridge = np.maximum(objective.penalty.ridge[at], share * diagonal[at])
     room = np.maximum(corners.upper[at] - w, w - corners.lower[at])
     falls = np.minimum(rates * (rates / (2 * ridge)), rates * room)
@@ -104,6 +106,8 @@ def corner_gap(objective: Objective, point: Point, diagonal: Floats | None) -> f
     excess = rates / lasso
     order = np.argsort(-excess)
     by_ridge = np.append(0, np.cumsum(falls[order]))
-    by_lasso = np.append(excess[order], 0) * (point.value + kernels.dot(corners.lasso, np.abs(point.coefficients)))
+    by_lasso = np.append(excess[order], 0) * (
+        point.value + kernels.dot(corners.lasso, np.abs(point.coefficients))
+    )
     gap = float((by_ridge + by_lasso).min())
     return gap if gap >= 0 else np.inf

@@ -50,7 +50,9 @@ def search_line(
     while length < (1024 if is_flat else 4) and (is_flat or new_slope < _STEEP * slope):
         length *= 2
         further, new_slope = at(length)
-        overshot = is_flat and penalty.arriving_slope(further.gradient, further.coefficients, leader) > 0
+        overshot = (
+            is_flat and penalty.arriving_slope(further.gradient, further.coefficients, leader) > 0
+        )
         if overshot or not further.value <= point.value + noise:
             break
         point = further

@@ -38,7 +38,11 @@ def entry_point(data: Observations, penalty: Penalty) -> float:
         np.where(is_held, at_rest, corners.upper),
     )
     objective = Objective(data, Penalty(penalty.ridge, held))
-    if data.offsets is None and np.count_nonzero(~is_held) == objective.n_intercepts and not at_rest.any():
+    if (
+        data.offsets is None
+        and np.count_nonzero(~is_held) == objective.n_intercepts
+        and not at_rest.any()
+    ):
         point = objective.evaluate(objective.null_model())
     else:
         point = solve(objective, Stopping(1e-14, 200)).point

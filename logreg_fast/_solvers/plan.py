@@ -100,7 +100,9 @@ def _solve_all_columns(objective: Objective, stopping: Stopping, point: Point) -
 def _first_point(objective: Objective, start: Floats | None) -> Point:
     if start is not None:
         start = objective.penalty.within_bounds(start)
-        point = objective.evaluate(start if objective.penalty.corners else objective.balanced(start))
+        point = objective.evaluate(
+            start if objective.penalty.corners else objective.balanced(start)
+        )
         if point.value < objective.null_value():
             return point
     point = objective.evaluate(objective.null_model())

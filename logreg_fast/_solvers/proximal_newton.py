@@ -11,6 +11,7 @@ from .quadratic import ColumnModel, GramModel
 
 _DRIFT = 3e-3  # the share of the value, lost since a Hessian was taken, that outdates it
 
+
 class GramNewton:
     is_exact = False
 
@@ -35,7 +36,9 @@ class GramNewton:
             self._model = GramModel(self._objective, point, self._n_samples)
             self._refreshed_at, self._age = point.value, 0
         else:
-            self._model.learn(point.coefficients - last.coefficients, point.gradient - last.gradient)
+            self._model.learn(
+                point.coefficients - last.coefficients, point.gradient - last.gradient
+            )
         return self._model.minimiser(point, 1e-5) - point.coefficients
 
     def _is_outdated(self, point: Point) -> bool:

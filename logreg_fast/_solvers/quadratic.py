@@ -39,7 +39,14 @@ class GramModel:
     def minimiser(self, point: Point, accuracy: float) -> Floats:
         """`accuracy` is the share of the first epoch's progress at which to stop."""
         coefficients, slopes = point.coefficients.copy(), point.gradient.copy()
-        state = (self._corners.kernel, self._hessian, self._ridge, self._n_outputs, coefficients, slopes)
+        state = (
+            self._corners.kernel,
+            self._hessian,
+            self._ridge,
+            self._n_outputs,
+            coefficients,
+            slopes,
+        )
         enough = accuracy * kernels.descend_on_gram(*state, 0.0, 1)
         # Coordinate descent finds which coefficients are zero, but crawls where columns are alike.
         # It gets as long as a factorisation takes, before one solves for the others outright.
@@ -99,11 +106,15 @@ class ColumnModel:
             ones=np.ones(objective.n_rows),
         )
         # Only these are visited. Any that the step frees get their turn in the next.
-        is_live = (corners.steepest(point.coefficients, point.gradient) > 0) | (point.coefficients != 0)
+        is_live = (corners.steepest(point.coefficients, point.gradient) > 0) | (
+            point.coefficients != 0
+        )
         is_live[objective.size - objective.n_intercepts :] = True
         self._live = np.flatnonzero(is_live)
         self.diagonal = np.zeros(objective.size)  # known for those that can move
-        self._kernel.measure(self._live, by_output(data.loss.variances(point.fitted)), self.diagonal)
+        self._kernel.measure(
+            self._live, by_output(data.loss.variances(point.fitted)), self.diagonal
+        )
         if not math.isfinite(self.diagonal.sum()):
             raise NotFiniteError
         self.n_epochs = 0.0

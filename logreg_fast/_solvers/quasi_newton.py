@@ -63,7 +63,10 @@ class QuasiNewton:
     def is_spent(self) -> bool:
         if self._factorise is ClassBlocks and self._last:
             # Its proof needs a small gradient, and near rounding a line search cannot find one.
-            return self._n_directions >= _MOST_DIRECTIONS or self._decreases[-1] < 1e-15 * self._last.value
+            return (
+                self._n_directions >= _MOST_DIRECTIONS
+                or self._decreases[-1] < 1e-15 * self._last.value
+            )
         return self._n_directions >= _MOST_DIRECTIONS and not self.is_exact
 
     @property

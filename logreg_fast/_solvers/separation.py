@@ -48,5 +48,7 @@ def hidden_direction(objective: Objective, point: Point, n_samples: float) -> Fl
         if hessian.n_weak <= always_weak:
             return None
     free_part = np.where(is_free, point.coefficients, 0)
-    flat_part = objective.balanced(free_part.copy()) - hessian.solve(hessian.curvature.times(free_part))
+    flat_part = objective.balanced(free_part.copy()) - hessian.solve(
+        hessian.curvature.times(free_part)
+    )
     return separating_direction(objective, point, flat_part)

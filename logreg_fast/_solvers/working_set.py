@@ -15,6 +15,7 @@ from .newton import Solution, Stopping
 FEWEST_COLUMNS = 64
 _ROUGH_GAP = 1e-2
 
+
 class Subset(NamedTuple):
     """A compact copy of some columns, which later solves on the same data can use again."""
 
@@ -47,7 +48,7 @@ class WorkingSet:
         if n_columns < 2 * FEWEST_COLUMNS:
             return False
         is_used = (point.coefficients != 0) | (objective.penalty.corners.lasso == 0)
-        return 4 * np.count_nonzero(is_used.reshape(objective.n_terms, -1).any(axis=1)) < n_columns
+        return 4 * int(is_used.reshape(objective.n_terms, -1).any(axis=1).sum()) < n_columns
 
     def direction(self, point: Point, target: float) -> Floats:
         objective, corners = self._objective, self._objective.penalty.corners
@@ -64,7 +65,9 @@ class WorkingSet:
 
         at = objective.coordinates_of(columns)
         smaller = Objective(data, objective.penalty.take(at))
-        start = Point(point.coefficients[at], point.value, point.gradient[at], point.fitted, point.loss)
+        start = Point(
+            point.coefficients[at], point.value, point.gradient[at], point.fitted, point.loss
+        )
         self._gap = math.inf
         if is_complete:
             # No other coordinate can move, so they add nothing to the gap.
@@ -81,7 +84,11 @@ class WorkingSet:
         return direction
 
     def gap(self, point: Point, target: float) -> float:
-        return self._gap if target < math.inf else min(self._gap, corner_gap(self._objective, point, None))
+        return (
+            self._gap
+            if target < math.inf
+            else min(self._gap, corner_gap(self._objective, point, None))
+        )
 
     def _choose_columns(self, point: Point, rates: Floats) -> None:
         objective, corners = self._objective, self._objective.penalty.corners
@@ -90,8 +97,8 @@ class WorkingSet:
         # Nearness to entering: the pull on a coefficient as a share of what holds it at zero.
         nearness = np.where(point.coefficients != 0, np.inf, rates / (corners.lasso + 1e-300))
         nearness = self._by_column(nearness)
-        n_used = np.count_nonzero(self._by_column(point.coefficients != 0))
-        n_wanted = np.count_nonzero(nearness > 0)
+        n_used = int(np.count_nonzero(self._by_column(point.coefficients != 0)))
+        n_wanted = int(np.count_nonzero(nearness > 0))
         # Room to grow, and from the start as many as can be copied in a fraction of a pass.
         count = min(max(3 * n_used, n_columns // 40), 2 * n_wanted)
         count = min(max(count, n_used + n_used // 3, FEWEST_COLUMNS // 2), n_columns)
