@@ -24,6 +24,11 @@ def typical_sizes(data: Observations) -> Floats:
     return sizes
 
 
+def summed_sizes(data: Observations, scales: Floats) -> Floats:
+    """sum_j |x_ij| scales_j for each row."""
+    return np.concatenate([piece.times(scales, 1)[:, 0] for _, piece in data.design.mapped(np.abs)])
+
+
 def influences(data: Observations, direction: Floats) -> Floats:
     """About how much each term adds along `direction` to the score of a row that has it."""
     influence = typical_sizes(data)
@@ -54,7 +59,8 @@ def count_separated(data: Observations, direction: Floats) -> int:
     design = data.design
     sizes = np.abs(direction).reshape(design.n_terms, -1).max(axis=1)
     # Noise is measured against a row's own terms, so that one huge row does not excuse the others.
-    own_terms = [piece.times(sizes[: design.n_columns], 1) for _, piece in design.mapped(np.abs)]
-    noise = _TOLERANCE * (np.concatenate(own_terms)[:, 0] + sizes[design.n_columns :].sum())
+    noise = _TOLERANCE * (
+        summed_sizes(data, sizes[: design.n_columns]) + sizes[design.n_columns :].sum()
+    )
     least, most = gains(data, direction)
     return 0 if (least < -noise).any() else int(np.count_nonzero(most > 100 * noise))

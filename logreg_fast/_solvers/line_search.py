@@ -40,13 +40,14 @@ def search_line(
         return point
 
     # Logistic curvature fades as rows are fitted, so steps fall short. Where the gain is lost in
-    # rounding, one far-out row is holding back a coefficient, and may need a long stride: only that
-    # coefficient's own derivative can tell when it has gone too far.
+    # rounding, one far-out row is holding back a column, and may need a long stride: only that
+    # column's own derivative can tell when it has gone too far.
     is_flat = -slope < 10 * noise
     leader = np.zeros_like(direction)
     if is_flat:
-        j = (penalty.subgradient(start.gradient, start.coefficients) * direction).argmin()
-        leader[j] = direction[j]
+        gains = penalty.subgradient(start.gradient, start.coefficients) * direction
+        term = gains.reshape(objective.n_terms, -1).sum(axis=1).argmin()
+        leader.reshape(objective.n_terms, -1)[term] = direction.reshape(objective.n_terms, -1)[term]
     while length < (1024 if is_flat else 4) and (is_flat or new_slope < _STEEP * slope):
         length *= 2
         further, new_slope = at(length)

@@ -49,60 +49,64 @@ class Solution:
     separation: Floats | None = None  # a direction along which the loss falls for ever
 
 
+class _Progress:
+    """Tells when a method is getting nowhere: neither the value nor the slope is shrinking."""
+
+    def __init__(self) -> None:
+        self._value = self._decrease = math.inf
+        self._n_idle = 0
+
+    def has_stalled(self, value: float, decrease: float) -> bool:
+        self._n_idle += 1
+        if value < self._value * (1 - ROUNDING) or decrease < self._decrease / 2:
+            self._value, self._decrease, self._n_idle = value, decrease, 0
+        return not decrease > 0 or self._n_idle > _PATIENCE
+
+
 def minimise(
     objective: Objective, point: Point, methods: Iterator[Method], stopping: Stopping
 ) -> Solution:
     """Descend from `point` until the relative gap is proved to be under `stopping.gap`.
 
-    Each of `methods` takes over when the one before it is stuck or spent.
+    Each of `methods` takes over when the one before it has stalled or is spent.
     """
-    method = next(methods)
-    share = stopping.gap / (
-        1 + stopping.gap
-    )  # gap <= share value  <=>  gap <= stopping.gap optimum
-    least_value = least_slope = math.inf
-    n_iter = n_idle = n_settled = 0
+    method, progress = next(methods), _Progress()
+    gap = math.inf  # the value only falls, so a bound once proved stays true
+    n_iter = n_settled = 0
     while True:
-        target = share * point.value
+        target = point.value * stopping.gap / (1 + stopping.gap)
         direction = method.direction(point, target)
         slope = objective.penalty.slope(point.gradient, point.coefficients, direction)
+        decrease = -slope / 2  # as the method's quadratic model predicts it
+        can_step = not progress.has_stalled(point.value, decrease) and n_iter < stopping.max_iter
 
-        n_idle += 1
-        if point.value < least_value * (1 - ROUNDING) or 0 < -slope < least_slope / 2:
-            least_value, least_slope, n_idle = point.value, -slope, 0
-        is_stuck = not slope < 0 or n_idle > _PATIENCE
-        is_last = n_iter >= stopping.max_iter
+        # The prediction only says when a proof is worth trying: it can be far too small.
+        if decrease <= max(target, ROUNDING * point.value) or not can_step:
+            if stopping.needs_proof:
+                gap = min(gap, method.gap(point, target))
+            if gap <= target or not stopping.needs_proof:
+                if can_step and (method.is_exact or not stopping.needs_proof):
+                    # The step is paid for, and a Newton step doubles the correct digits.
+                    point = search_line(objective, point, direction, slope) or point
+                    n_iter += 1
+                return Solution(point, _relative(gap, point.value), n_iter, gap <= target)
 
-        # The predicted decrease only says when a proof is worth trying: it can be far too small.
-        looks_done = -slope / 2 <= max(target, ROUNDING * point.value)
-        if not stopping.needs_proof and (looks_done or is_stuck or is_last):
-            if not is_stuck:  # the last step is paid for
-                point = search_line(objective, point, direction, slope) or point
-            return Solution(point, math.inf, n_iter, converged=False)
-        gap = method.gap(point, target) if looks_done or is_stuck or is_last else math.inf
-        if gap <= target:
-            if method.is_exact and not (is_stuck or is_last):
-                # A Newton step is already paid for, and doubles the correct digits.
-                point, n_iter = search_line(objective, point, direction, slope) or point, n_iter + 1
-            return Solution(point, _relative(gap, point.value), n_iter, converged=True)
-
-        n_settled += -slope / 2 <= _SETTLED * point.value
+        n_settled += decrease <= _SETTLED * point.value
         ray = separating_direction(objective, point, direction if n_settled > 1 else None)
         if ray is not None:
             return Solution(point, math.inf, n_iter, converged=False, separation=ray)
 
-        moved = None if is_stuck or is_last else search_line(objective, point, direction, slope)
-        if moved is not None:
+        if moved := can_step and search_line(objective, point, direction, slope):
             point, n_iter = moved, n_iter + 1
             if stopping.report:
                 stopping.report(1, f"objective {point.value:.10g}")
             if method.is_spent:
                 method = next(methods, method)
-        elif not is_last and (successor := next(methods, None)):
-            method, n_idle, least_slope = successor, 0, math.inf
+        elif n_iter < stopping.max_iter and (successor := next(methods, None)):
+            method, progress = successor, _Progress()
         else:
             gap = _relative(min(gap, method.gap(point, math.inf)), point.value)
-            # A gap that the value cannot show meets any tolerance.
+            # A gap too small for the value to show meets any tolerance.
             return Solution(point, gap, n_iter, converged=gap <= max(stopping.gap, 2**-52))
 
 

@@ -9,6 +9,7 @@ from .._problem.design import Design
 from .._problem.objective import Objective
 from .._problem.observations import Observations
 from .._problem.penalty import Penalty
+from .._problem.rays import summed_sizes, typical_sizes
 from .._typing import Floats, Indices
 from .newton import Solution, Stopping
 from .preconditioners import Cholesky
@@ -30,6 +31,22 @@ def from_fewer_rows(objective: Objective, solve: Solve) -> Floats | None:
     # It misses the true optimum by about half a unit of loss for each coefficient.
     noise = objective.size / 2 * data.total_weight / thinned.n_rows / thinned.null_value()
     return solve(thinned, Stopping(min(noise, 0.1), 20, needs_proof=False)).point.coefficients
+
+
+def without_far_rows(objective: Objective, solve: Solve) -> Floats | None:
+    """The optimum without the rows that have a value 1e12 times its column's usual size.
+
+    Such a row's score cannot be steered, so the only fit that suits it is one that has no need to.
+    """
+    sizes = typical_sizes(objective.data)[: objective.data.design.n_columns]
+    scales = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 0)
+    is_near = summed_sizes(objective.data, scales) < 1e12
+    if is_near.all() or not is_near.any():
+        return None
+    data = objective.data.take_rows(np.flatnonzero(is_near))
+    if not data.class_weights.all():
+        return None
+    return solve(Objective(data, objective.penalty), Stopping(1e-8, 100)).point.coefficients
 
 
 def from_used_columns(objective: Objective, gap: float, solve: Solve) -> Floats | None:

@@ -1,5 +1,6 @@
 """A sequence of fits that differ only in C."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,9 +18,16 @@ def follow_path(
 ) -> Iterator[tuple[int, Objective, Solution]]:
     """Solve at penalty / C from the smallest C up. Yields each C's index, problem and solution."""
     solver = Solver()
+    behind: list[tuple[float, Floats]] = []  # log C and the coefficients, at the last two points
     for index in np.argsort(Cs).tolist():
-        objective = Objective(data, penalty.at(Cs[index]))
-        yield index, objective, solver.solve(objective, stopping)
+        objective, log_C, guess = Objective(data, penalty.at(Cs[index])), math.log(Cs[index]), None
+        if len(behind) == 2 and behind[0][0] < behind[1][0]:  # carry on in a straight line
+            (first_log_C, first), (last_log_C, last) = behind
+            length = min((log_C - first_log_C) / (last_log_C - first_log_C), 3)
+            guess = objective.penalty.moved(first, last - first, length)
+        solution = solver.solve(objective, stopping, guess)
+        behind = [*behind[-1:], (log_C, solution.point.coefficients)]
+        yield index, objective, solution
 
 
 def entry_point(data: Observations, penalty: Penalty) -> float:

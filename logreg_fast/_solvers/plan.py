@@ -17,7 +17,14 @@ from .._problem.rays import count_separated, influences
 from .._typing import Floats
 from .newton import Method, Solution, Stopping, minimise
 from .newton_cg import NewtonCG
-from .openings import THINNING, from_dual, from_fewer_rows, from_row_span, from_used_columns
+from .openings import (
+    THINNING,
+    from_dual,
+    from_fewer_rows,
+    from_row_span,
+    from_used_columns,
+    without_far_rows,
+)
 from .preconditioners import ClassBlocks, Diagonal, WholeHessian
 from .proximal_newton import ColumnNewton, GramNewton
 from .quasi_newton import QuasiNewton
@@ -53,14 +60,22 @@ class Solver:
         self._last: tuple[Point, Penalty] | None = None
         self._subset: Subset | None = None
 
-    def solve(self, objective: Objective, stopping: Stopping) -> Solution:
+    def solve(
+        self, objective: Objective, stopping: Stopping, guess: Floats | None = None
+    ) -> Solution:
+        """`guess` is tried as a better start than the last solution."""
         opened = None
         if self._last is not None:
             point = objective.carry_over(*self._last)
         else:
             opened = _opening(objective, stopping) if self._start is None else None
             point = _first_point(objective, self._start if opened is None else opened)
-        solution, self._subset = _descend_from(objective, stopping, point, self._subset)
+        solution, self._subset = _descend_from(objective, stopping, point, guess, self._subset)
+        has_stalled = not solution.converged and solution.n_iter < stopping.max_iter
+        if has_stalled and stopping.needs_proof and solution.separation is None:
+            restart = without_far_rows(objective, solve)
+            if restart is not None:
+                solution = _solve_all_columns(objective, stopping, solution.point, restart)
         solution.n_iter = max(solution.n_iter, int(opened is not None))
         if solution.separation is None and objective.has_free_weights:
             _look_for_hidden_separation(objective, solution)
@@ -82,19 +97,26 @@ def _look_for_hidden_separation(objective: Objective, solution: Solution) -> Non
 
 
 def _descend_from(
-    objective: Objective, stopping: Stopping, point: Point, subset: Subset | None
+    objective: Objective,
+    stopping: Stopping,
+    point: Point,
+    guess: Floats | None,
+    subset: Subset | None,
 ) -> tuple[Solution, Subset | None]:
-    if not objective.penalty.corners:
-        return minimise(objective, point, _smooth_methods(objective), stopping), None
-    if not WorkingSet.suits(objective, point):
-        return _solve_all_columns(objective, stopping, point), None
-    working_set = WorkingSet(objective, _solve_all_columns, subset)
+    if not (objective.penalty.corners and WorkingSet.suits(objective, point)):
+        return _solve_all_columns(objective, stopping, point, guess), None
+    working_set = WorkingSet(objective, _solve_all_columns, subset, guess)
     methods = chain([working_set], _proximal_methods(objective))
     return minimise(objective, point, methods, stopping), working_set.subset
 
 
-def _solve_all_columns(objective: Objective, stopping: Stopping, point: Point) -> Solution:
-    return minimise(objective, point, _proximal_methods(objective), stopping)
+def _solve_all_columns(
+    objective: Objective, stopping: Stopping, point: Point, guess: Floats | None
+) -> Solution:
+    if guess is not None:
+        point = min(point, objective.evaluate(guess), key=lambda candidate: candidate.value)
+    methods = _proximal_methods if objective.penalty.corners else _smooth_methods
+    return minimise(objective, point, methods(objective), stopping)
 
 
 def _first_point(objective: Objective, start: Floats | None) -> Point:

@@ -32,6 +32,8 @@ class GramNewton:
         last, self._last = self._last, point
         self._n_directions += 1
         self._age += 1
+        if last and self.gap(point, target) <= target:  # no step is needed
+            return np.zeros(self._objective.size)
         if last is None or self._always_refreshes or self._is_outdated(point):
             self._model = GramModel(self._objective, point, self._n_samples)
             self._refreshed_at, self._age = point.value, 0
@@ -68,7 +70,7 @@ class ColumnNewton:
         self._gap = corner_gap(self._objective, point, model.diagonal)
         if self._gap <= target:  # no step is needed
             return np.zeros(self._objective.size)
-        step = model.minimiser(point, 1e-2) - point.coefficients
+        step = model.minimiser(point, 1e-2, self._budget) - point.coefficients
         self._budget -= model.n_epochs
         return step
 

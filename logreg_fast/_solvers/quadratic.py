@@ -119,8 +119,8 @@ class ColumnModel:
             raise NotFiniteError
         self.n_epochs = 0.0
 
-    def minimiser(self, point: Point, accuracy: float) -> Floats:
-        """`accuracy` is the share of the first epoch's progress at which to stop."""
+    def minimiser(self, point: Point, accuracy: float, budget: float) -> Floats:
+        """Stops at `accuracy` times the first epoch's progress, or after `budget` epochs."""
         objective, model, order = self._objective, self._kernel, self._live
         coefficients = point.coefficients.copy()
         if objective.n_intercepts == 1:
@@ -139,7 +139,7 @@ class ColumnModel:
                 model.shift_classes(coefficients)
             total = progress.sum()
             enough = accuracy * total if epoch == 0 else enough
-            if not total > enough:
+            if not total > enough or self.n_epochs > budget:
                 break
             # Columns that nearly repeat each other settle slowly, so they get further turns.
             for _ in range(_FURTHER_TURNS):

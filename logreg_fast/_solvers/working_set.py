@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from .._typing import Array, Floats, Indices
 from .certificate import corner_gap
 from .newton import Solution, Stopping
 
-FEWEST_COLUMNS = 64
+_FEWEST_COLUMNS = 32
 _ROUGH_GAP = 1e-2
 
 
@@ -31,83 +32,81 @@ class WorkingSet:
     def __init__(
         self,
         objective: Objective,
-        solve: Callable[[Objective, Stopping, Point], Solution],
+        solve: Callable[[Objective, Stopping, Point, Floats | None], Solution],
         subset: Subset | None,
+        guess: Floats | None,
     ) -> None:
+        """`solve` works on all the columns that it is given, and may start from a `guess`."""
+        assert objective.penalty.corners
         self._objective = objective
+        self._corners = objective.penalty.corners
         self._solve = solve
+        self._guess = guess
+        self._gap = math.inf
         self.subset = subset
         self.is_spent = False
-        self._diagonal: Floats | None = None
 
     @staticmethod
     def suits(objective: Objective, point: Point) -> bool:
         """Whether there are enough columns to leave out."""
         assert objective.penalty.corners
         n_columns = objective.data.design.n_columns
-        if n_columns < 2 * FEWEST_COLUMNS:
+        if n_columns < 4 * _FEWEST_COLUMNS:
             return False
         is_used = (point.coefficients != 0) | (objective.penalty.corners.lasso == 0)
-        return 4 * int(is_used.reshape(objective.n_terms, -1).any(axis=1).sum()) < n_columns
+        return 4 * int(np.count_nonzero(_by_column(objective, is_used))) < n_columns
 
     def direction(self, point: Point, target: float) -> Floats:
-        objective, corners = self._objective, self._objective.penalty.corners
-        assert corners
-        rates = corners.steepest(point.coefficients, point.gradient)
-        wanted = self._by_column((point.coefficients != 0) | (rates > 0))
-        if self.subset is not None:
-            wanted[self.subset.columns] = False
-        is_complete = self.subset is not None and not wanted.any()
-        if not is_complete:
-            self._choose_columns(point, rates)
-        assert self.subset is not None
-        columns, data = self.subset
+        objective = self._objective
+        rates = self._corners.steepest(point.coefficients, point.gradient)
+        is_used = _by_column(objective, point.coefficients != 0)
+        is_wanted = is_used | _by_column(objective, rates > 0)
+        n_used, n_wanted = int(np.count_nonzero(is_used)), int(np.count_nonzero(is_wanted))
 
-        at = objective.coordinates_of(columns)
-        smaller = Objective(data, objective.penalty.take(at))
-        start = Point(
-            point.coefficients[at], point.value, point.gradient[at], point.fitted, point.loss
+        n_new = n_wanted - (int(is_wanted[self.subset.columns].sum()) if self.subset else 0)
+        if self.subset is None or n_new:
+            self.subset = self._choose(rates, is_used, n_used, n_wanted)
+        at = objective.coordinates_of(self.subset.columns)
+        smaller = Objective(self.subset.data, objective.penalty.take(at))
+        start = replace(point, coefficients=point.coefficients[at], gradient=point.gradient[at])
+        # While many columns are still coming in, accuracy is wasted, unless passes take the time.
+        stopping = Stopping(target / point.value, 200)
+        passes_dominate = 10 * smaller.data.design.sweep_work(1) < objective.data.design.sweep_work(
+            1
         )
-        self._gap = math.inf
-        if is_complete:
-            # No other coordinate can move, so they add nothing to the gap.
-            self._gap = corner_gap(smaller, start, None)
-        # While columns are still coming in, accuracy is wasted, unless passes are what takes time.
-        stopping = Stopping(target / point.value / 2, 200)
-        is_early = 20 * np.count_nonzero(wanted) > np.count_nonzero(point.coefficients)
-        if is_early and 10 * data.design.sweep_work(1) > objective.data.design.sweep_work(1):
+        if 20 * n_new > n_used and not passes_dominate:
             stopping = Stopping(_ROUGH_GAP, 200, needs_proof=False)
+        guess, self._guess = None if self._guess is None else self._guess[at], None
+        solution = self._solve(smaller, stopping, start, guess)
+        # If nothing had to move, the proof holds for all columns: the others cannot move either.
+        is_proved = solution.point is start and is_wanted[self.subset.columns].sum() == n_wanted
+        self._gap = (
+            solution.gap / (1 + solution.gap) * point.value
+            if is_proved and solution.converged
+            else math.inf
+        )
         direction = np.zeros(objective.size)
-        if self._gap > target:
-            solution = self._solve(smaller, stopping, start)
-            direction[at] = solution.point.coefficients - start.coefficients
+        direction[at] = solution.point.coefficients - start.coefficients
         return direction
 
     def gap(self, point: Point, target: float) -> float:
-        return (
-            self._gap
-            if target < math.inf
-            else min(self._gap, corner_gap(self._objective, point, None))
-        )
+        return self._gap if target < math.inf else corner_gap(self._objective, point, None)
 
-    def _choose_columns(self, point: Point, rates: Floats) -> None:
-        objective, corners = self._objective, self._objective.penalty.corners
-        assert corners
-        n_columns = objective.data.design.n_columns
+    def _choose(self, rates: Floats, is_used: Array, n_used: int, n_wanted: int) -> Subset:
+        n_columns = len(is_used)
         # Nearness to entering: the pull on a coefficient as a share of what holds it at zero.
-        nearness = np.where(point.coefficients != 0, np.inf, rates / (corners.lasso + 1e-300))
-        nearness = self._by_column(nearness)
-        n_used = int(np.count_nonzero(self._by_column(point.coefficients != 0)))
-        n_wanted = int(np.count_nonzero(nearness > 0))
+        nearness = _by_column(self._objective, rates / (self._corners.lasso + 1e-300))
+        nearness[is_used] = np.inf
         # Room to grow, and from the start as many as can be copied in a fraction of a pass.
         count = min(max(3 * n_used, n_columns // 40), 2 * n_wanted)
-        count = min(max(count, n_used + n_used // 3, FEWEST_COLUMNS // 2), n_columns)
+        count = min(max(count, n_used + n_used // 3, _FEWEST_COLUMNS), n_columns)
         columns = np.sort(np.argpartition(-nearness, count - 1)[:count])
         self.is_spent = 2 * count > n_columns
-        self.subset = Subset(columns, objective.data.take_columns(columns))
+        return Subset(columns, self._objective.data.take_columns(columns))
 
-    def _by_column(self, values: Array) -> Array:
-        """The largest of each column's values, one for each output."""
-        table = values.reshape(self._objective.n_terms, -1)[: self._objective.data.design.n_columns]
-        largest: Array = table[:, 0] if table.shape[1] == 1 else table.max(axis=1)
-        return largest
+
+def _by_column(objective: Objective, values: Array) -> Array:
+    """The largest of each column's values, which has one for each output."""
+    table = values.reshape(objective.n_terms, -1)[: objective.data.design.n_columns]
+    largest: Array = table[:, 0] if table.shape[1] == 1 else table.max(axis=1)
+    return largest
