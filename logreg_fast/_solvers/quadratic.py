@@ -15,7 +15,7 @@ from .preconditioners import Cholesky
 
 _MOST_ROUNDS = 50
 _MOST_EPOCHS = 1000
-_FURTHER_TURNS = 4
+_FURTHER_TURNS = 10
 
 
 class GramModel:
@@ -58,7 +58,7 @@ class GramModel:
         return coefficients
 
     def _solve_smooth_part(self, coefficients: Floats, slopes: Floats) -> None:
-        """Newton's step for the coefficients that are off their corners, up to the next corner."""
+        """Newton's step for the coefficients that are off their corners, stopping each at its next."""
         corners = self._corners
         is_inside = (corners.lower < coefficients) & (coefficients < corners.upper)
         free = np.flatnonzero(is_inside & ((coefficients != 0) | (corners.lasso == 0)))
@@ -68,18 +68,50 @@ class GramModel:
         matrix = np.zeros((len(free), kernels.padded_width(len(free))))
         matrix[:, : len(free)] = rows[:, free]
         pull = slopes[free] + lasso * np.sign(old)
-        step = -Cholesky(matrix, np.zeros(len(free)), keep_weak=True).solve(pull)
+        factor = Cholesky(matrix, np.zeros(len(free)), keep_weak=True)
         lower = np.maximum(corners.lower[free], np.where((old > 0) & (lasso > 0), 0, -np.inf))
         upper = np.minimum(corners.upper[free], np.where((old < 0) & (lasso > 0), 0, np.inf))
-        to_corner = np.abs((np.where(step > 0, upper, lower) - old) / step).min()
-        # Stopping each coefficient at its own corner often does better than stopping all at one.
-        for length in (1.0, 0.3, 0.1, 0.0):
-            new = np.clip(old + max(length, min(1, to_corner * (1 + 1e-12))) * step, lower, upper)
+        # Rounding can spoil the later stops of a nearly singular system, but not the first.
+        stops = _walk_within(factor, old, -factor.solve(pull), lower, upper)
+        for new in (stops[-1], stops[len(stops) // 2], stops[0]):
             change = np.einsum("i,ij->j", new - old, rows)
             if kernels.dot(new - old, pull + change[free] / 2) < 0:
                 coefficients[free] = new
                 slopes += change
                 return
+
+
+def _walk_within(
+    factor: Cholesky, point: Floats, step: Floats, lower: Floats, upper: Floats
+) -> list[Floats]:
+    """Follow a Newton step. At each bound, pin that coordinate and aim anew. Returns the stops.
+
+    With coordinate j pinned, the minimum moves along column j of the inverse Hessian, and the
+    inverse loses that column's outer product. So one factor serves throughout.
+    """
+    stops: list[Floats] = []
+    removed = np.zeros((len(point), len(point)))
+    pinned: list[int] = []
+    while True:
+        bounds = np.where(step > 0, upper, lower)
+        lengths = np.where(step != 0, (bounds - point) / step, np.inf)
+        j = int(lengths.argmin())
+        length = min(lengths[j], 1)
+        point = np.clip(point + length * step, lower, upper)
+        stops.append(point)
+        if not length < 1:
+            return stops
+        point[j] = bounds[j]
+        earlier = removed[: len(pinned)]
+        column = factor.solve(np.eye(1, len(point), j)[0]) - np.einsum(
+            "i,ij->j", earlier[:, j], earlier
+        )
+        if not column[j] > 0:
+            return stops
+        removed[len(pinned)] = column / math.sqrt(column[j])
+        pinned.append(j)
+        step = (1 - length) * (step - column * (step[j] / column[j]))
+        step[pinned] = 0
 
 
 class ColumnModel:
@@ -144,6 +176,8 @@ class ColumnModel:
             # Columns that nearly repeat each other settle slowly, so they get further turns.
             for _ in range(_FURTHER_TURNS):
                 visits = visits[progress[: len(visits)] > 2 * total / all_costs * costs[visits]]
+                if not len(visits):
+                    break
                 model.run_epoch(coefficients, order[visits], progress)
                 self.n_epochs += costs[visits].sum() / all_costs
         return coefficients
