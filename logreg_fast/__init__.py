@@ -1,7 +1,11 @@
 """Logistic regression that reaches the optimum, fast."""
 
+from importlib import import_module
+from types import ModuleType
+
 from ._config import show_config
 from ._logistic import LogisticRegression
+from ._logistic_cv import LogisticRegressionCV
 from ._path import RegularizationPath, regularization_path
 from ._saving.state import load
 from ._version import __version__
@@ -24,6 +28,7 @@ __all__ = [
     "ConvergenceWarning",
     "DataConversionWarning",
     "LogisticRegression",
+    "LogisticRegressionCV",
     "NotFittedError",
     "RegularizationPath",
     "SeparationWarning",
@@ -38,3 +43,9 @@ __all__ = [
     "sigmoid",
     "train_logistic_regression",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name == "plot":  # on first use, since it imports matplotlib
+        return import_module(".plot", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -78,6 +78,14 @@ class TrainingSet:
         all_coef[self.present], all_intercepts[self.present] = coef, intercept
         return all_coef, all_intercepts
 
+    def for_all_classes(self, scores: Floats) -> Floats:
+        """A solver's scores of some rows, with a column for each row of `coef_`."""
+        if self.present is None:
+            return scores
+        all_scores = np.full((len(scores), len(self.classes)), _ABSENT_INTERCEPT)
+        all_scores[:, self.present] = scores
+        return all_scores
+
     def from_model(self, coef: Floats, intercept: Floats) -> Floats:
         """The inverse of `to_model`."""
         if self.present is not None:

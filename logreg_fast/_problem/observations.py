@@ -112,6 +112,15 @@ class Observations:
             None if self.offsets is None else self.offsets[rows],
         )
 
+    def reweighted(self, factors: Floats) -> "Observations":
+        weights = factors if self.weights is None else factors * self.weights
+        return Observations(self.design, self.loss, self.labels, weights, self.offsets)
+
+    def scores(self, coefficients: Floats) -> Floats:
+        """x_i W + offset_i, for each row."""
+        scores = self.design.times(coefficients, self.loss.n_outputs)
+        return scores if self.offsets is None else scores + self.offsets
+
     def take_columns(self, columns: Indices) -> "Observations":
         design = self.design.take_columns(columns)
         return Observations(design, self.loss, self.labels, self.weights, self.offsets)

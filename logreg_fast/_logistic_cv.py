@@ -1,0 +1,231 @@
+"""The LogisticRegressionCV estimator."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ._classifier import LinearClassifier
+from ._diagnosis import explaining_overflow, warn_unless_converged
+from ._inputs import settings, spellings
+from ._inputs.frames import require_same_index
+from ._inputs.labels import as_labels, encode_labels
+from ._inputs.penalties import PerColumn, read_penalty
+from ._inputs.training_set import TrainingSet, read_training_set
+from ._inputs.weights import as_weights
+from ._problem.objective import Objective
+from ._progress import progress
+from ._solvers.newton import Stopping
+from ._solvers.plan import solve
+from ._typing import Array, ArrayLike, Floats
+from ._validation import grid
+from ._validation.folds import read_folds, require_every_class
+from ._validation.scoring import AUTOMATIC, Metric, Scoring
+from ._validation.search import FoldThreads, Packed, Search, unpack
+
+
+class LogisticRegressionCV(LinearClassifier):
+    """`LogisticRegression` with `C` and `l1_ratio` chosen by cross-validation.
+
+    Every fold is solved at every C to the accuracy of a single fit, and scored by its log loss on
+    the held-out rows unless `scoring` says otherwise.
+    """
+
+    C_: float
+    l1_ratio_: float
+    Cs_: Floats
+    l1_ratios_: Floats
+    scores_: Floats  # folds x l1_ratios x Cs
+    n_iter_: Array  # the same
+    converged_: bool
+    gap_: float
+    _packed_paths_: list[Packed]
+    _has_intercept_: bool
+
+    def __init__(
+        self,
+        *,
+        Cs: int | ArrayLike = 10,
+        l1_ratios: ArrayLike | None = None,
+        cv: Any = None,
+        scoring: Any = "auto",
+        one_standard_error: bool = False,
+        refit: bool = True,
+        penalty_factor: PerColumn = None,
+        bounds: PerColumn = None,
+        fit_intercept: bool = True,
+        class_weight: Mapping[Any, float] | str | None = None,
+        unseen_levels: str = "error",
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        penalty: str = spellings.UNSET,
+        solver: str = "auto",
+        random_state: Any = None,
+        dual: bool = False,
+        intercept_scaling: float = 1,
+        multi_class: str = spellings.UNSET,
+        use_legacy_attributes: bool = False,
+    ) -> None:
+        self.Cs = Cs
+        self.l1_ratios = l1_ratios
+        self.cv = cv
+        self.scoring = scoring
+        self.one_standard_error = one_standard_error
+        self.refit = refit
+        self.penalty_factor = penalty_factor
+        self.bounds = bounds
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.unseen_levels = unseen_levels
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.penalty = penalty
+        self.solver = solver
+        self.random_state = random_state
+        self.dual = dual
+        self.intercept_scaling = intercept_scaling
+        self.multi_class = multi_class
+        self.use_legacy_attributes = use_legacy_attributes
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the model. If this fails or is interrupted, the estimator stays as it was."""
+        self._check_switches()
+        Cs, ratios = grid.read_Cs(self.Cs), grid.read_l1_ratios(self.penalty, self.l1_ratios)
+        metric, threads = Metric(self.scoring), FoldThreads(settings.thread_count(self.n_jobs))
+        tol = settings.positive(self.tol, "tol", zero=True)
+        stopping = Stopping(tol * tol, settings.count(self.max_iter, "max_iter"))
+        require_same_index(X, groups=groups)
+        training = read_training_set(
+            X,
+            y,
+            sample_weight,
+            offset=offset,
+            penalised=math.isfinite(Cs.min()),
+            class_weight=self.class_weight,
+            fit_intercept=self.fit_intercept,
+            threads=threads,
+        )
+        spellings.check_multi_class(self.multi_class, len(training.classes))
+        penalties = [read_penalty(training, 1, r, self.penalty_factor, self.bounds) for r in ratios]
+
+        labels = np.ravel(np.asarray(y))
+        folds = read_folds(self.cv, X, labels, encode_labels(labels)[1].astype(np.int64), groups)
+        require_every_class(folds, training)
+        weights = as_weights(sample_weight, len(labels))
+        scoring = Scoring(metric, training, X, labels, weights, offset)
+        scoring.require_weight(folds)
+        search = Search(scoring, folds, penalties, Cs)
+        with progress(self.verbose, "fit", search.scores.size) as report:
+            search.run(stopping, threads, report)
+
+        fitted = self._choose(search, Cs, ratios, training)
+        if self.refit:
+            fitted |= self._refit(fitted, training, stopping)
+        if fitted["converged_"]:  # or else the refit has warned
+            fitted["converged_"] = search.check_convergence(stopping)
+        fitted |= {"Cs_": Cs, "l1_ratios_": ratios, "scores_": search.scores}
+        fitted |= {"n_iter_": search.n_iters, "_packed_paths_": search.models.ravel().tolist()}
+        self._replace_fit(fitted | training.attributes() | {"_has_intercept_": self.fit_intercept})
+        return self
+
+    @cached_property
+    def coefs_paths_(self) -> Floats:
+        """Folds x l1_ratios x Cs x rows of `coef_` x (columns, then any intercept).
+
+        Made when first read, since much of it may be zeros.
+        """
+        n_outputs, n_columns = self._dense_coef().shape
+        tables = unpack(self._packed_paths_, (n_outputs, n_columns + 1))
+        tables = tables.reshape(*self.scores_.shape, n_outputs, -1)
+        return tables if self._has_intercept_ else tables[..., :-1]
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> float:
+        """The score that `scoring` names. If it names none, the accuracy."""
+        if self.scoring in AUTOMATIC:
+            return super().score(X, y, sample_weight, offset=offset)
+        require_same_index(X, y=y, sample_weight=sample_weight)
+        metric, scores = Metric(self.scoring), self._predict(X, offset, "scores")
+        labels, weights = as_labels(y, len(scores)), as_weights(sample_weight, len(scores))
+        if metric.needs_model:
+            return metric.on_model(self, X, labels, weights, offset)
+        return metric.on_scores(self.classes_, labels, weights)(scores)
+
+    def get_metadata_routing(self) -> Any:
+        """`fit` asks a meta-estimator for `groups` if its splitter does."""
+        request = super().get_metadata_routing()
+        if hasattr(self.cv, "get_metadata_routing") and request.fit.requests["groups"] is None:
+            alias = self.cv.get_metadata_routing().split.requests.get("groups")
+            request.fit.add_request(param="groups", alias=alias)
+        return request
+
+    def _check_switches(self) -> None:
+        for name in "fit_intercept", "refit", "one_standard_error":
+            settings.flag(getattr(self, name), name)
+        settings.allows_unseen(self.unseen_levels)
+        if spellings.wants_descent(self.solver):
+            raise ValueError("Cross-validation compares optima, which solver='gd' does not reach.")
+        if self.use_legacy_attributes not in (False, "warn"):
+            raise ValueError(
+                "use_legacy_attributes must be False: C_ and l1_ratio_ are numbers, and scores_ "
+                "and coefs_paths_ are arrays indexed by fold, l1_ratio and C."
+            )
+
+    def _choose(
+        self, search: Search, Cs: Floats, ratios: Floats, training: TrainingSet
+    ) -> dict[str, Any]:
+        """C, l1_ratio, and the mean of the folds' models there."""
+        ratio, point = (
+            grid.best_overall(search.scores, Cs, self.one_standard_error)
+            if self.refit or self.one_standard_error
+            else grid.best_of_each_fold(search.scores)
+        )
+        n_outputs = 1 if len(training.classes) == 2 else len(training.classes)
+        chosen = search.models[np.arange(len(search.models)), ratio, point].tolist()
+        table = unpack(chosen, (n_outputs, training.X.shape[1] + 1)).mean(axis=0)
+        return {
+            "C_": float(np.mean(Cs[point])),
+            "l1_ratio_": float(np.mean(ratios[ratio])),
+            "coef_": table[:, :-1].copy(),
+            "intercept_": table[:, -1].copy(),
+            "converged_": True,
+            "gap_": math.nan,
+        }
+
+    def _refit(
+        self, chosen: dict[str, Any], training: TrainingSet, stopping: Stopping
+    ) -> dict[str, Any]:
+        C, l1_ratio = chosen["C_"], chosen["l1_ratio_"]
+        penalty = read_penalty(training, C, l1_ratio, self.penalty_factor, self.bounds)
+        objective = Objective(training.data, penalty)
+        with explaining_overflow(training):
+            start = training.from_model(chosen["coef_"], chosen["intercept_"])
+            solution = solve(objective, stopping, start)
+            warn_unless_converged(objective, solution, stopping, training.names)
+        coef, intercept = training.to_model(solution.point.coefficients)
+        return {
+            "coef_": coef,
+            "intercept_": intercept,
+            "converged_": solution.converged,
+            "gap_": solution.gap,
+        }

@@ -1,0 +1,105 @@
+"""The `cv` argument, turned into the rows that each fold fits and those that it holds out."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._inputs import settings
+from .._inputs.training_set import TrainingSet
+from .._problem.observations import Observations
+from .._typing import Array, ArrayLike, Floats, Indices
+
+
+class Rows(NamedTuple):
+    indices: Indices  # distinct and ascending
+    counts: Floats | None = None  # how often each was listed, if any was repeated
+
+    def of(self, data: Observations) -> Observations:
+        """A view, in which repeats have become weights."""
+        view = data.take_rows(self.indices)
+        return view if self.counts is None else view.reweighted(self.counts)
+
+    def weights(self, all_weights: Floats | None) -> Floats | None:
+        if all_weights is None:
+            return self.counts
+        return all_weights[self.indices] * (1.0 if self.counts is None else self.counts)
+
+
+class Fold(NamedTuple):
+    fitted: Rows
+    held_out: Rows
+
+
+def read_folds(cv: Any, X: ArrayLike, labels: Array, codes: Indices, groups: Any) -> list[Fold]:
+    """`codes` has the position of each of `labels` among the classes."""
+    is_splitter = hasattr(cv, "split") and not isinstance(cv, str | bytes)
+    if groups is not None and not is_splitter:
+        raise ValueError("groups needs a splitter as cv, such as scikit-learn's GroupKFold().")
+    if cv is None or isinstance(cv, Real):
+        return _stratified(codes, 5 if cv is None else settings.count(cv, "cv", least=2))
+    if is_splitter:
+        cv = cv.split(X, labels) if groups is None else cv.split(X, labels, groups)
+    elif isinstance(cv, str | bytes) or not isinstance(cv, Iterable):
+        raise ValueError(f"cv must be a number of folds, a splitter or index pairs, not {cv!r}.")
+    every_row = np.arange(len(codes), dtype=np.int64)
+    folds = [_as_fold(pair, number, every_row) for number, pair in enumerate(cv)]
+    if not folds:
+        raise ValueError("cv gave no folds. If it is a generator, an earlier fit has used it up.")
+    return folds
+
+
+def require_every_class(folds: list[Fold], training: TrainingSet) -> None:
+    """A fold that lacks a class would rule it out, and earn an infinite loss at every C."""
+    classes = training.classes if training.present is None else training.classes[training.present]
+    has_weight = training.data.class_weights > 0
+    for number, fold in enumerate(folds):
+        is_lost = has_weight & (fold.fitted.of(training.data).class_weights == 0)
+        if is_lost.any():
+            raise ValueError(
+                f"Class {classes[is_lost].tolist()[0]!r} is too rare for these folds: fold "
+                f"{number} has no row of it with positive weight to fit. Merge or drop the class, "
+                "or pass a cv that keeps it among the training rows of every fold."
+            )
+
+
+def _stratified(codes: Indices, n_folds: int) -> list[Fold]:
+    """The folds of scikit-learn's StratifiedKFold, unshuffled.
+
+    With the classes lined up in order of first appearance, their rows are dealt to the folds in
+    turn. That fixes how many of a class each fold gets, and it takes them as one run.
+    """
+    if n_folds > len(codes):
+        raise ValueError(f"cv asks for {n_folds} folds, but X has only {len(codes)} rows.")
+    members = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
+    fold_of, n_dealt = np.empty(len(codes), np.int64), 0
+    for rows in sorted(members, key=lambda rows: rows[0]):
+        fold_of[rows] = np.sort(np.arange(n_dealt, n_dealt + len(rows)) % n_folds)
+        n_dealt += len(rows)
+    return [
+        Fold(Rows(np.flatnonzero(fold_of != fold)), Rows(np.flatnonzero(fold_of == fold)))
+        for fold in range(n_folds)
+    ]
+
+
+def _as_fold(pair: Any, number: int, every_row: Indices) -> Fold:
+    try:
+        fitted, held_out = pair
+        return Fold(_as_rows(fitted, every_row), _as_rows(held_out, every_row))
+    except (IndexError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"Fold {number} of cv must be a pair (training rows, held-out rows) of positions "
+            f"among the {len(every_row)} rows of X: {error}"
+        ) from None
+
+
+def _as_rows(listed: ArrayLike, every_row: Indices) -> Rows:
+    listed = np.asarray(listed)
+    if listed.ndim != 1:
+        raise ValueError(f"one has shape {listed.shape}.")
+    counts = np.bincount(every_row[listed] if len(listed) else every_row[:0])
+    indices = np.flatnonzero(counts)
+    if not len(indices):
+        raise ValueError("one is empty.")
+    return Rows(indices, counts[indices].astype(float) if counts.max() > 1 else None)

@@ -1,0 +1,57 @@
+"""The values of C and l1_ratio to try, and the choice among them.
+
+Scores are indexed by fold, l1_ratio and C.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._inputs import settings, spellings
+from .._inputs.numbers import as_numbers, require
+from .._typing import Floats, Indices
+
+
+def read_Cs(Cs: Any) -> Floats:
+    if not np.ndim(Cs):
+        return np.logspace(-4, 4, settings.count(Cs, "Cs", least=1))
+    grid = as_numbers(Cs, "Cs").astype(np.float64)
+    if grid.ndim != 1 or not len(grid):
+        raise ValueError(f"Cs must be a number of values or a list of them, not {Cs!r:.80}.")
+    require(grid > 0, grid, "Cs", "be positive")
+    return grid
+
+
+def read_l1_ratios(penalty: object, l1_ratios: Any) -> Floats:
+    if penalty in (None, "none"):
+        raise ValueError(f"penalty={penalty!r} leaves no C to choose. Use LogisticRegression.")
+    if l1_ratios is None or (isinstance(l1_ratios, str) and l1_ratios == "warn"):
+        l1_ratios = [None]
+    if np.ndim(l1_ratios) != 1 or not len(l1_ratios):
+        raise ValueError(f"l1_ratios must be a list of numbers from 0 to 1, not {l1_ratios!r:.80}.")
+    return np.array([spellings.lasso_share(penalty, ratio) for ratio in l1_ratios])
+
+
+def standard_errors(scores: Floats) -> Floats:
+    """Of the means over the folds. A single fold shows no spread."""
+    n_folds = len(scores)
+    with np.errstate(invalid="ignore"):  # a score may be -inf
+        errors: Floats = scores.std(axis=0) / np.sqrt(max(n_folds - 1, 1))
+    return errors
+
+
+def best_overall(scores: Floats, Cs: Floats, one_standard_error: bool) -> tuple[int, int]:
+    """The places of l1_ratio and of C. A tie goes to the earlier C, then the earlier l1_ratio."""
+    means = scores.mean(axis=0)
+    point, ratio = divmod(int(means.T.argmax()), len(means))
+    if one_standard_error:
+        is_near = means[ratio] >= means[ratio, point] - standard_errors(scores)[ratio, point]
+        point = min([point, *np.flatnonzero(is_near).tolist()], key=lambda near: Cs[near])
+    return ratio, point
+
+
+def best_of_each_fold(scores: Floats) -> tuple[Indices, Indices]:
+    """The same, for each fold on its own."""
+    by_C = scores.swapaxes(1, 2).reshape(len(scores), -1)
+    points, ratios = np.divmod(by_C.argmax(axis=1), scores.shape[1])
+    return ratios, points

@@ -1,0 +1,128 @@
+"""Pictures of fits. They need matplotlib: pip install "logreg_fast[plot]".
+
+Each function draws on `ax`, or on a new figure, and returns the axes.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from ._inputs import settings
+from ._inputs.numbers import as_row_values
+from ._logistic import LogisticRegression
+from ._logistic_cv import LogisticRegressionCV
+from ._path import RegularizationPath
+from ._typing import ArrayLike
+from ._validation.grid import standard_errors
+from ._validation.scoring import AUTOMATIC
+
+__all__ = ["coefficient_path", "cost_history", "cv_curve"]
+
+
+def cost_history(model: LogisticRegression | ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """The cost before each step, from a model fitted by gradient descent or from a list."""
+    if hasattr(model, "fit") and not hasattr(model, "cost_history_"):
+        raise ValueError(
+            "This model has no cost history. Fit it by gradient descent, with lr or n_iters."
+        )
+    history: Any = getattr(model, "cost_history_", model)
+    costs = as_row_values(history, "The cost history")
+    ax = _axes(ax)
+    ax.plot(costs)
+    ax.set(xlabel="step", ylabel="cost")
+    return ax
+
+
+def coefficient_path(
+    path: RegularizationPath,
+    *,
+    names: Sequence[object] | None = None,
+    n_named: int = 10,
+    of_class: object = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each coefficient against C. The `n_named` that grow largest get a colour and a name.
+
+    With more than two classes, `of_class` says whose coefficients to draw.
+    """
+    row, order = _row_of(of_class, path), np.argsort(path.Cs)
+    n_named = settings.count(n_named, "n_named")
+    # Only the columns that ever enter are gathered: there may be a million others.
+    peaks = np.abs(path.coef_at(0)[row])
+    for point in order:
+        np.maximum(peaks, np.abs(path.coef_at(point)[row]), out=peaks)
+    listed = path.names if names is None else list(names)
+    if listed is not None and len(listed) != len(peaks):
+        raise ValueError(f"names has {len(listed)} entries, but the path has {len(peaks)} columns.")
+    columns = np.argsort(-peaks, kind="stable")[: np.count_nonzero(peaks)]
+    Cs, curves = path.Cs[order], np.array([path.coef_at(point)[row, columns] for point in order]).T
+
+    ax = _axes(ax)
+    others = np.stack(np.broadcast_arrays(Cs, curves[n_named:]), axis=-1)
+    ax.set(xscale="log", xlabel="C", ylabel="coefficient")
+    ax.add_collection(LineCollection(list(others), colors="0.8", linewidths=0.7, zorder=1))
+    ax.axhline(0, color="0.3", linewidth=0.7, zorder=1)
+    # The legend lists the curves from top to bottom, as they end.
+    named = np.argsort(-curves[:n_named, -1])
+    lines = [ax.plot(Cs, curves[index])[0] for index in named]
+    labels = [f"column {column}" if listed is None else listed[column] for column in columns[named]]
+    _legend(ax, lines, labels, loc="center left", bbox_to_anchor=(1, 0.5))
+    return ax
+
+
+def cv_curve(model: LogisticRegressionCV, *, ax: Axes | None = None) -> Axes:
+    """The mean held-out score against C, within one standard error, and the C that was chosen."""
+    if not hasattr(model, "scores_"):
+        raise ValueError("cv_curve needs a fitted LogisticRegressionCV.")
+    order = np.argsort(model.Cs_)[: np.count_nonzero(np.isfinite(model.Cs_))]
+    Cs, scores = model.Cs_[order], model.scores_[..., order]
+    if model.scoring in (*AUTOMATIC, "neg_log_loss"):
+        scores, name = -scores, "log loss"
+    else:
+        name = model.scoring if isinstance(model.scoring, str) else "score"
+        name = "accuracy" if model.scoring is None else name
+
+    ax = _axes(ax)
+    lines = []
+    for means, errors in zip(scores.mean(axis=0), standard_errors(scores), strict=True):
+        lines += ax.plot(Cs, means, marker=".")
+        colour = lines[-1].get_color()
+        ax.fill_between(Cs, means - errors, means + errors, color=colour, alpha=0.2, linewidth=0)
+    labels = [f"l1_ratio = {ratio:g}" for ratio in model.l1_ratios_]
+    chosen = f"chosen: C = {model.C_:.3g}"
+    labels.append(chosen if len(lines) == 1 else f"{chosen}, l1_ratio = {model.l1_ratio_:g}")
+    lines.append(ax.axvline(model.C_, color="0.3", linestyle="--", linewidth=1))
+    ax.set(xscale="log", xlabel="C", ylabel=f"held-out {name}")
+    _legend(ax, lines, labels)
+    return ax
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot  # a caller with axes of its own may want no backend
+
+    return pyplot.figure(layout="constrained").add_subplot()
+
+
+def _legend(ax: Axes, lines: Sequence[Artist], labels: Sequence[object], **place: Any) -> None:
+    """Labels are shown as they are. matplotlib would read "$" as mathematics, and hide "_a"."""
+    if not lines:
+        return
+    legend = ax.legend(lines, [" "] * len(lines), frameon=False, fontsize="small", **place)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=str(label), parse_math=False, usetex=False)
+
+
+def _row_of(label: object, path: RegularizationPath) -> int:
+    """The row of `coef_` for a class. Two classes have one row, which belongs to the second."""
+    owners = path.classes.tolist()[-path.intercepts.shape[1] :]
+    if label is None and len(owners) == 1:
+        return 0
+    if label not in owners:
+        raise ValueError(f"of_class must be one of {owners}, not {label!r}.")
+    return int(owners.index(label))
