@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from . import chart, report, results
 from .options import Options
-from .suites import descent, fit, frames, guest, predict, step
+from .suites import cv, descent, fit, frames, guest, predict, step
 
 SUITES = {
     "fit": fit,
@@ -15,6 +15,7 @@ SUITES = {
     "step": step,
     "predict": predict,
     "frames": frames,
+    "cv": cv,
     "guest": guest,
 }
 
