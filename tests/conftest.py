@@ -1,9 +1,12 @@
+import os
+
 import pytest
 from scipy.sparse import csr_array
 
 from logreg_fast._kernels import VARIANT
 
 pytest.register_assert_rewrite("support")
+os.environ["MPLBACKEND"] = "agg"  # the docs draw figures, which should open no window
 
 
 def pytest_report_header():

@@ -90,7 +90,7 @@ def test_equals_a_loop_of_fits_on_unsorted_and_repeated_rows(layout, scoring, n_
     X, weights = X + 3, rng.uniform(0, 2, 120)
     offset = 1 + rng.normal(size=120 if n_classes == 2 else (120, 3))
     pairs = [(rng.integers(120, size=150), rng.integers(120, size=50)) for _ in range(2)]
-    common = {"penalty_factor": {1: 0, 2: 3}, "bounds": {0: (None, 0.2)}, "tol": 1e-5}
+    common = {"penalty_factor": {1: 0, 2: 3}, "bounds": {0: (None, 0.2)}, "tol": 1e-7}
     ratios = [0, 0.8]
     model = LogisticRegressionCV(Cs=CS, l1_ratios=ratios, cv=pairs, scoring=scoring, **common)
     model.fit(layout(X), y, weights, offset=offset)
@@ -102,11 +102,11 @@ def test_equals_a_loop_of_fits_on_unsorted_and_repeated_rows(layout, scoring, n_
     for fold, ratio, point in np.ndindex(model.scores_.shape):
         single, rows = fit(CS[point], ratios[ratio], pairs[fold][0]), pairs[fold][1]
         expected = log_likelihood(single, X[rows], y[rows], weights[rows], offset[rows])
-        assert model.scores_[fold, ratio, point] == pytest.approx(expected, abs=1e-5)
+        assert model.scores_[fold, ratio, point] == pytest.approx(expected, abs=1e-6)
     ratio, point = np.unravel_index(model.scores_.mean(axis=0).argmax(), (2, 3))
     assert (model.l1_ratio_, model.C_) == (ratios[ratio], CS[point])
     expected = fit(model.C_, model.l1_ratio_, slice(None)).predict_proba(X, offset=offset)
-    assert_allclose(model.predict_proba(layout(X), offset=offset), expected, atol=1e-4)
+    assert_allclose(model.predict_proba(layout(X), offset=offset), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("refit", [True, False])

@@ -22,7 +22,7 @@ def legend_of(ax):
 
 def test_the_module_loads_on_first_use_and_makes_its_own_axes():
     script = "import logreg_fast; print(logreg_fast.plot.cost_history([2, 1]).get_ylabel())"
-    assert run_python("-c", script, MPLBACKEND="agg").stdout.strip() == "cost"
+    assert run_python("-c", script).stdout.strip() == "cost"
 
 
 def test_cost_history(ax):

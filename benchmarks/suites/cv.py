@@ -118,17 +118,21 @@ def _set_up(case: str, name: str) -> Callable[[float], Result]:
     workload = WORKLOADS[DATA[case]]()
     make: Callable[..., Any]
     if name in PEERS:
+        from joblib import parallel_config
         from sklearn import linear_model
 
+        # joblib's processes outlive a worker that is killed, by default for five minutes.
+        parallel_config("loky", n_jobs=1, idle_worker_timeout=15)
         make = partial(linear_model.LogisticRegressionCV, max_iter=10_000, **PEERS[name])
     else:
         from logreg_fast import LogisticRegressionCV
 
         make = LogisticRegressionCV
-    common = {"l1_ratios": (0,), "scoring": "neg_log_loss", "use_legacy_attributes": False}
+    common: dict[str, Any] = {"Cs": CS, "cv": N_FOLDS, "l1_ratios": [0], "scoring": "neg_log_loss"}
 
     def fit(tolerance: float) -> Result:
-        model = make(Cs=CS, cv=N_FOLDS, tol=tolerance, **common).fit(workload.X, workload.y)
+        model = make(tol=tolerance, use_legacy_attributes=False, **common)
+        model.fit(workload.X, workload.y)
         return Result(model.coefs_paths_[:, 0, :, 0], model.C_, (model.coef_, model.intercept_))
 
     return fit
