@@ -22,8 +22,8 @@ class Curvature:
     rows: Indices | None  # None for all
 
     @property
-    def is_sampled(self) -> bool:
-        return self.rows is not None
+    def n_rows(self) -> float:
+        return self.design.n_rows
 
     def matrix(self) -> Floats:
         """The upper triangle of H, in padded rows."""

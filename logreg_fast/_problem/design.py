@@ -13,17 +13,15 @@ import numpy as np
 from .._kernels import kernels
 from .._typing import Floats, Indices
 from .blocks import count_blocks, sum_over_rows
+from .shape import Shape
 from .storage import Columns, Csr, Features, as_columns, copy_columns
 from .threads import Threads
 
 _SPARE = 8  # the kernels write sums in whole vectors
-_LINK_WORK = 12  # an exponential and a logarithm, in values of X read
-_SPARSE_WORK = 3  # a stored value, with its index and its scattered coefficient
 _GATHER_WORK = 8  # a value that has a cache line to itself
-_PRODUCT_SPEED = 12  # multiply-adds of a matrix product in the time that a pass reads one value
 
 
-class Design:
+class Design(Shape):
     """Some or all rows of X, read in place."""
 
     def __init__(
@@ -34,16 +32,16 @@ class Design:
         threads: Threads,
         picked: Indices | None = None,
     ) -> None:
+        n_rows = X.shape[0] if picked is None else len(picked)
+        n_stored = X.size * n_rows / X.shape[0]
+        super().__init__(n_rows, X.shape[1], n_stored, isinstance(X, Csr), has_intercept, threads)
         self.X = X
         self.centre = centre
-        self.has_intercept = has_intercept
-        self.threads = threads
         self.picked = picked
-        self.n_rows: int = X.shape[0] if picked is None else len(picked)
-        self.n_columns: int = X.shape[1]
-        self.n_terms: int = self.n_columns + has_intercept
-        self.is_sparse = isinstance(X, Csr)
         self.matrix = kernels.Matrix(X, centre, has_intercept, picked)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Design, (self.X, self.centre, self.has_intercept, self.threads, self.picked)
 
     @property
     def rows_per_line(self) -> int:
@@ -67,19 +65,14 @@ class Design:
             return Design(X, None, self.has_intercept, self.threads)
         out = np.empty((len(columns), self.n_rows))
         if self.X.dtype.kind == "f":
-            sum_over_rows(
-                lambda start, stop, _: kernels.select_dense_columns(
-                    self.matrix, columns, start, stop, out
-                ),
-                self.n_rows,
-                _GATHER_WORK * out.size,
-                0,
-                self.threads,
-            )
+
+            def copy_rows(start: int, stop: int, _: Floats) -> None:
+                kernels.select_dense_columns(self.matrix, columns, start, stop, out)
+
+            sum_over_rows(copy_rows, self.n_rows, _GATHER_WORK * out.size, 0, self.threads)
         else:
-            out[:] = (
-                self.X[:, columns] if self.picked is None else self.X[np.ix_(self.picked, columns)]
-            ).T
+            rows = np.arange(self.n_rows) if self.picked is None else self.picked
+            out[:] = self.X[np.ix_(rows, columns)].T
             out -= 0 if self.centre is None else self.centre[columns, None]
         return Design(out.T, None, self.has_intercept, self.threads)
 
@@ -109,15 +102,6 @@ class Design:
         assert isinstance(self.X, Csr)
         values = self.X.values[:: 1 + self.X.size // 4096]
         return float(np.square(values, dtype=float).mean()) * self.X.size / self.X.shape[0]
-
-    def sweep_work(self, n_outputs: int) -> float:
-        """The cost of one pass, in values of X read."""
-        return self.n_rows * row_work(self.X, n_outputs)
-
-    def gram_work(self, n_rows: float, n_outputs: int = 1) -> float:
-        """The cost of the Gram matrix of so many rows, in the same unit."""
-        size = self.n_terms * n_outputs
-        return n_rows * (size + 8) * (1 + size / (2 * _PRODUCT_SPEED))
 
     def is_one_block(self, n_outputs: int) -> bool:
         return count_blocks(self.sweep_work(n_outputs), 0) == 1
@@ -184,15 +168,6 @@ class Design:
         assert not isinstance(self.X, Csr)
         rows = self.X if self.picked is None else self.X[self.picked]
         return Design(rows.T, None, False, self.threads).gram(np.ones(self.n_columns))
-
-
-def row_work(X: Features, n_outputs: int) -> float:
-    """The cost of one row in a pass, in values of X read."""
-    if isinstance(X, Csr):
-        per_value: float = _SPARSE_WORK * (1 + n_outputs // 4)
-        return (X.size / X.shape[0] + 8) * per_value + _LINK_WORK * n_outputs
-    per_value = 1 if n_outputs == 1 else 1 + 2 * n_outputs / _PRODUCT_SPEED
-    return float(X.shape[1] * per_value + _LINK_WORK * n_outputs)
 
 
 def _width(n_outputs: int) -> int:

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from .._typing import Floats, Indices
-from .observations import Observations
 from .penalty import Penalty
+from .rows import Fitted, Rows
 
 
 class NotFiniteError(ArithmeticError):
@@ -20,12 +20,12 @@ class Point:
     coefficients: Floats
     value: float
     gradient: Floats  # of all but the penalty's corners
-    fitted: Floats  # for `Observations.curvature`; solvers do not look inside
+    fitted: Fitted
     loss: float
 
 
 class Objective:
-    def __init__(self, data: Observations, penalty: Penalty) -> None:
+    def __init__(self, data: Rows, penalty: Penalty) -> None:
         self.data = data
         self.penalty = penalty
         self.n_outputs = data.loss.n_outputs
@@ -49,7 +49,7 @@ class Objective:
         return self._with_penalty(point.coefficients, point.loss, gradient, point.fitted)
 
     def _with_penalty(
-        self, coefficients: Floats, loss: float, gradient: Floats, fitted: Floats
+        self, coefficients: Floats, loss: float, gradient: Floats, fitted: Fitted
     ) -> Point:
         value = loss + self.penalty.add_to(gradient, coefficients)
         value = max(value, 1e-300) if math.isfinite(value) else math.inf  # gaps are relative to it

@@ -1,5 +1,6 @@
 """The rows of a problem: their features, labels, weights and offsets."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,10 @@ from .blocks import RUN
 from .curvature import Curvature
 from .design import Design
 from .loss import Binomial, Loss
+from .rows import Rows, T, add
+from .storage import stack_rows
+
+THINNING = 8
 
 # In units of the mean curvature of a row. Rows below the first are never sampled: together they
 # hold at most that share of it. The second is added to every row's claim to be sampled, so that
@@ -19,8 +24,10 @@ _NEGLIGIBLE_CURVATURE = 0.01
 _BASE_CHANCE = 0.3
 
 
-class Observations:
-    """The data term of the objective, sum_i s_i loss(y_i, x_i W + offset_i)."""
+class Observations(Rows):
+    """Rows in this process's memory, or mapped into it."""
+
+    design: Design
 
     def __init__(
         self,
@@ -35,10 +42,25 @@ class Observations:
         self.labels = labels  # class indices, as float32
         self.weights = weights
         self.offsets = offsets
+        self.has_offsets = offsets is not None
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Observations]") -> "Observations":
+        """The rows of several compact copies, as `take_columns` makes them."""
+        first = parts[0]
+        X = stack_rows([part.design.X for part in parts])
+        weights = [np.ones(p.design.n_rows) if p.weights is None else p.weights for p in parts]
+        offsets = [part.offsets for part in parts if part.offsets is not None]
+        return cls(
+            Design(X, None, first.design.has_intercept, first.design.threads),
+            first.loss,
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate(weights),
+            np.concatenate(offsets) if offsets else None,
+        )
 
     @cached_property
     def class_weights(self) -> Floats:
-        """The total weight of each class."""
         if self.weights is None and self.loss.n_classes == 2:
             positives = np.count_nonzero(self.labels > 0)
             return np.array([len(self.labels) - positives, positives], float)
@@ -51,8 +73,15 @@ class Observations:
 
     @cached_property
     def least_weight(self) -> float:
-        """The least weight of a row that counts."""
-        return 1.0 if self.weights is None else float(self.weights[self.weights > 0].min())
+        if self.weights is None:
+            return 1.0
+        return float(self.weights.min(initial=np.inf, where=self.weights > 0))
+
+    def reduce(self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add) -> T:
+        return function(self, *args)
+
+    def transformed(self, function: "Callable[..., Observations | None]", *args: Any) -> "Observations | None":
+        return function(self, *args)
 
     def loss_link(self, fitted: Floats | None = None) -> Any:
         return kernels.Link(
@@ -60,7 +89,6 @@ class Observations:
         )
 
     def evaluate(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
-        """The loss, its gradient, and what `curvature` needs to know of each row."""
         fitted = np.empty((self.design.n_rows, self.loss.n_outputs))
         loss, gradient = self.design.sweep(
             self.loss_link(fitted), coefficients, self.loss.n_outputs
@@ -68,7 +96,6 @@ class Observations:
         return loss, gradient, fitted
 
     def curvature(self, fitted: Floats, n_samples: float = np.inf) -> Curvature:
-        """The Hessian of the loss, from about `n_samples` rows picked by their curvature."""
         n_rows = self.design.n_rows
         if n_samples >= n_rows:
             weights = np.ones(n_rows) if self.weights is None else self.weights
@@ -98,10 +125,17 @@ class Observations:
             self.design.take_rows(rows), self.loss, fitted[rows], weights, own_weights, rows
         )
 
-    def class_curvature(self, fitted: Floats, output: int, n_samples: float) -> Curvature:
-        """One class's own block of the Hessian, from a sample of its own."""
+    def class_hessians(self, fitted: Floats, n_samples: float) -> tuple[Floats, ...]:
         one_class = Observations(self.design, Binomial(), self.labels, self.weights)
-        return one_class.curvature(self.loss.variances(fitted[:, [output]]), n_samples)
+
+        def block(output: int) -> Floats:
+            variances = self.loss.variances(fitted[:, [output]])
+            return one_class.curvature(variances, n_samples).matrix()
+
+        return tuple(self.design.threads.map(block, self.loss.n_outputs))
+
+    def least_fitted(self, fitted: Floats) -> float:
+        return float(fitted.min())
 
     def take_rows(self, rows: Indices) -> "Observations":
         return Observations(
@@ -125,7 +159,7 @@ class Observations:
         design = self.design.take_columns(columns)
         return Observations(design, self.loss, self.labels, self.weights, self.offsets)
 
-    def thinned(self, factor: int) -> "Observations":
-        """One in `factor` of the rows, in runs that any layout reads quickly."""
-        starts = np.arange(0, self.design.n_rows - RUN + 1, factor * RUN, dtype=np.int64)
-        return self.take_rows((starts[:, None] + np.arange(RUN)).ravel())
+    def on_fewer_rows(self, function: Callable[..., T], *args: Any) -> T:
+        """The rows come in runs, which any layout reads quickly."""
+        starts = np.arange(0, self.design.n_rows - RUN + 1, THINNING * RUN, dtype=np.int64)
+        return function(self.take_rows((starts[:, None] + np.arange(RUN)).ravel()), *args)

@@ -7,8 +7,9 @@ import numpy as np
 from .._kernels import kernels
 from .._typing import Floats
 from .blocks import LEAST_WORK, sum_over_rows
-from .design import pad, row_work
+from .design import pad
 from .objective import NotFiniteError
+from .shape import sweep_work
 from .storage import Features
 from .threads import Threads
 
@@ -38,7 +39,7 @@ def predict(
         not_finite, _ = sum_over_rows(
             lambda start, stop, _: kernels.predict(*call, start, stop),
             n_rows,
-            n_rows * row_work(X, n_outputs),
+            sweep_work(X, n_outputs),
             0,
             Threads(n_jobs),
         )

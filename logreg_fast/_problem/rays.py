@@ -4,63 +4,87 @@ import numpy as np
 
 from .._typing import Floats
 from .observations import Observations
+from .rows import Rows
 
 # A Newton step holds the separating direction to about this many digits.
 _TOLERANCE = 1e-7
 
 
-def typical_sizes(data: Observations) -> Floats:
+def typical_sizes(data: Rows) -> Floats:
     """The geometric mean of each term's non-zero sizes, which one outlier hardly changes."""
-    design = data.design
-    counted = (
-        np.ones((design.n_rows, 1)) if data.weights is None else np.sign(data.weights)[:, None]
-    )
-    logs, counts = (
-        sum(piece.transposed_times(counted[rows]) for rows, piece in design.mapped(function))
-        for function in (lambda x: np.log(np.abs(x) + (x == 0)), lambda x: np.abs(np.sign(x)))
-    )
-    sizes = np.ones(design.n_terms)
-    sizes[: design.n_columns] = np.exp(logs / np.maximum(counts, 1)) * np.sign(counts)
+    logs, counts = data.reduce(_log_sizes)
+    sizes = np.ones(data.design.n_terms)
+    sizes[: len(logs)] = np.exp(logs / np.maximum(counts, 1)) * np.sign(counts)
     return sizes
 
 
-def summed_sizes(data: Observations, scales: Floats) -> Floats:
-    """sum_j |x_ij| scales_j for each row."""
-    return np.concatenate([piece.times(scales, 1)[:, 0] for _, piece in data.design.mapped(np.abs)])
-
-
-def influences(data: Observations, direction: Floats) -> Floats:
+def influences(data: Rows, direction: Floats) -> Floats:
     """About how much each term adds along `direction` to the score of a row that has it."""
     influence = typical_sizes(data)
     influence *= np.abs(direction).reshape(len(influence), -1).max(axis=1)
     return influence
 
 
-def essential_part(data: Observations, direction: Floats) -> Floats:
+def essential_part(data: Rows, direction: Floats) -> Floats:
     """`direction` without the terms that hardly move any typical row."""
     influence = influences(data, direction)
     matters = influence > _TOLERANCE * influence.max()
     return np.where(np.repeat(matters, data.loss.n_outputs), direction, 0)
 
 
-def gains(data: Observations, direction: Floats) -> tuple[Floats, Floats]:
-    """The least and the most that each row's own class gains on another along `direction`."""
+def largest_moves(data: Rows, direction: Floats) -> Floats:
+    """The most that any row's own class loses to another along `direction`, and gains on one."""
+    return data.reduce(_largest_moves, direction, combine=np.maximum)
+
+
+def count_separated(data: Rows, direction: Floats) -> int:
+    """The rows that gain on some other class along `direction`; zero if any row loses."""
+    n_losing, n_gaining = data.reduce(_count_moves, direction)
+    return 0 if n_losing else n_gaining
+
+
+def near_rows(data: Observations, scales: Floats, limit: float) -> Observations | None:
+    """The rows whose sum_j |x_ij| scales_j is under the limit."""
+    rows = np.flatnonzero(_summed_sizes(data, scales) < limit)
+    return data.take_rows(rows) if len(rows) else None
+
+
+def _log_sizes(data: Observations) -> tuple[Floats, Floats]:
+    design = data.design
+    counted = np.ones(design.n_rows) if data.weights is None else np.sign(data.weights)
+    logs, counts = np.zeros((2, design.n_columns))
+    for rows, piece in design.mapped(lambda x: np.log(np.abs(x) + (x == 0))):
+        logs += piece.transposed_times(counted[rows, None])
+    for rows, piece in design.mapped(lambda x: np.abs(np.sign(x))):
+        counts += piece.transposed_times(counted[rows, None])
+    return logs, counts
+
+
+def _summed_sizes(data: Observations, scales: Floats) -> Floats:
+    return np.concatenate([piece.times(scales, 1)[:, 0] for _, piece in data.design.mapped(np.abs)])
+
+
+def _gains(data: Observations, direction: Floats) -> tuple[Floats, Floats]:
+    """For each row, the least and the most that its own class gains on another."""
     scores = data.design.times(direction, data.loss.n_outputs)
-    if data.loss.n_outputs == 1:
-        scores = np.hstack([np.zeros_like(scores), scores])
-    margins = np.take_along_axis(scores, data.labels[:, None].astype(np.intp), 1) - scores
     if data.weights is not None:
-        margins[data.weights == 0] = 0
+        scores[data.weights == 0] = 0
+    if data.loss.n_outputs == 1:
+        margins = scores[:, 0] * (2 * data.labels - 1)
+        return margins, margins
+    margins = np.take_along_axis(scores, data.labels[:, None].astype(np.intp), 1) - scores
     return margins.min(axis=1), margins.max(axis=1)
 
 
-def count_separated(data: Observations, direction: Floats) -> int:
-    """The rows that gain on some other class along `direction`; zero if any row loses."""
-    design = data.design
-    sizes = np.abs(direction).reshape(design.n_terms, -1).max(axis=1)
+def _largest_moves(data: Observations, direction: Floats) -> Floats:
+    least, most = _gains(data, direction)
+    return np.array([-least.min(), most.max()])
+
+
+def _count_moves(data: Observations, direction: Floats) -> tuple[int, int]:
+    n_columns = data.design.n_columns
+    sizes = np.abs(direction).reshape(data.design.n_terms, -1).max(axis=1)
     # Noise is measured against a row's own terms, so that one huge row does not excuse the others.
-    noise = _TOLERANCE * (
-        summed_sizes(data, sizes[: design.n_columns]) + sizes[design.n_columns :].sum()
-    )
-    least, most = gains(data, direction)
-    return 0 if (least < -noise).any() else int(np.count_nonzero(most > 100 * noise))
+    noise = _TOLERANCE * (_summed_sizes(data, sizes[:n_columns]) + sizes[n_columns:].sum())
+    least, most = _gains(data, direction)
+    return int(np.count_nonzero(least < -noise)), int(np.count_nonzero(most > 100 * noise))

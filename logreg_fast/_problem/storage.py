@@ -1,5 +1,6 @@
 """The two ways that X is stored, and the few copies that are ever taken of parts of it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -82,3 +83,17 @@ def as_columns(X: Features) -> Columns | None:
     starts, stops = np.empty((2, n_columns), np.int64)
     kernels.transpose(X.values, X.columns, X.row_starts, values, row_of, starts, stops)
     return Columns(values, row_of, starts, stops)
+
+
+def stack_rows(parts: Sequence[Features]) -> Features:
+    """Matrices that are all dense or all sparse, one above the other."""
+    sparse = [part for part in parts if isinstance(part, Csr)]
+    if not sparse:
+        return np.concatenate(parts)  # type: ignore[arg-type]
+    counts = np.concatenate([[0], *(np.diff(part.row_starts) for part in sparse)])
+    return Csr(
+        np.concatenate([*(part.values[: part.row_starts[-1]] for part in sparse), [0.0]]),
+        np.concatenate([*(part.columns[: part.row_starts[-1]] for part in sparse), np.zeros(1, np.int32)]),
+        counts.cumsum(),
+        (len(counts) - 1, sparse[0].shape[1]),
+    )

@@ -13,9 +13,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from queue import SimpleQueue
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 Job: TypeAlias = Callable[[], object]
+_Result = TypeVar("_Result")
 
 # joblib sets these in its workers, and people set them to quieten NumPy.
 _LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -96,6 +97,12 @@ class Threads:
         if self._n_jobs < 0:  # looked up on first use, which small problems never reach
             self._n_jobs = max(1, available_threads() + 1 + self._n_jobs)
         return self._n_jobs
+
+    def map(self, task: Callable[[int], _Result], n_tasks: int) -> list[_Result]:
+        """As `run`, with the results in order."""
+        results: dict[int, _Result] = {}
+        self.run(lambda index: results.update({index: task(index)}), n_tasks)
+        return [results[index] for index in range(n_tasks)]
 
     def run(self, task: Callable[[int], object], n_tasks: int) -> None:
         """Call task(0), ..., task(n_tasks - 1), in any order.

@@ -16,8 +16,8 @@ Hessian can make it loose, but not wrong.
 import numpy as np
 
 from .._kernels import kernels
-from .._problem.curvature import Curvature
 from .._problem.objective import Objective, Point
+from .._problem.rows import Hessian
 from .._typing import Floats
 
 # Rounding never leaves an unpenalised coordinate's pull at exactly zero. It is charged as if the
@@ -43,7 +43,7 @@ def charges(objective: Objective, floor: Floats) -> Floats:
 def duality_gap(
     objective: Objective,
     point: Point,
-    curvature: Curvature,
+    curvature: Hessian,
     step: Floats | None,
     floor: Floats,
     target: float,

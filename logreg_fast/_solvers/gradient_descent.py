@@ -8,6 +8,7 @@ from .._kernels import kernels
 from .._problem.blocks import MOST_WORK
 from .._problem.design import pad, unpad
 from .._problem.objective import NotFiniteError, Objective
+from .._problem.observations import Observations
 from .._typing import Floats, Report
 
 
@@ -22,18 +23,19 @@ def descend(
         parts = (corners.lasso, corners.lower, corners.upper)
         proximal = kernels.Proximal(*(pad(part, n_outputs) for part in parts))
     descent = kernels.Descent(coefficients, ridge, proximal, rate, data.total_weight)
-    link = data.loss_link()
     # One block has nothing to share out, so its steps run back to back in the kernel.
-    is_serial = design.is_one_block(n_outputs)
-    batch = int(MOST_WORK / (design.sweep_work(n_outputs) + 500)) if is_serial else 1
+    local = data if isinstance(data, Observations) and data.design.is_one_block(n_outputs) else None
+    batch = int(MOST_WORK / (design.sweep_work(n_outputs) + 500)) if local else 1
 
+    if n_steps == 0 and not math.isfinite(objective.evaluate(start).value):
+        raise NotFiniteError
     history = [np.empty(0)]
     for done in range(0, n_steps, batch):
         costs = np.empty(min(batch, n_steps - done))
-        if is_serial:
-            descent.run(design.matrix, link, costs)
+        if local:
+            descent.run(local.design.matrix, local.loss_link(), costs)
         else:
-            costs[0] = descent.step(*design.sweep_padded(link, coefficients, n_outputs))
+            costs[0] = descent.step(*data.reduce(_loss_and_sums, coefficients))
         history.append(costs)
         if report:
             report(len(costs), f"cost {costs[-1]:.6g}")
@@ -42,3 +44,7 @@ def descend(
     if not np.isfinite(coefficients).all():
         raise NotFiniteError
     return unpad(coefficients, design.n_terms, n_outputs), np.concatenate(history)
+
+
+def _loss_and_sums(data: Observations, padded: Floats) -> tuple[float, Floats]:
+    return data.design.sweep_padded(data.loss_link(), padded, data.loss.n_outputs)

@@ -9,28 +9,26 @@ from .._problem.design import Design
 from .._problem.objective import Objective
 from .._problem.observations import Observations
 from .._problem.penalty import Penalty
-from .._problem.rays import summed_sizes, typical_sizes
+from .._problem.rays import near_rows, typical_sizes
 from .._typing import Floats, Indices
 from .newton import Solution, Stopping
 from .preconditioners import Cholesky
 
 Solve = Callable[[Objective, Stopping], Solution]
 
-THINNING = 8
 _MOST_EPOCHS = 60
 _VISITS_PER_CALL = 1 << 15  # Ctrl-C is seen between calls
 _INTERCEPT_SHARE = 0.03  # of a typical row's squared norm
 
 
-def from_fewer_rows(objective: Objective, solve: Solve) -> Floats | None:
-    """The optimum of one row in eight. On tall data the first steps need no more."""
-    data = objective.data.thinned(THINNING)
+def from_fewer_rows(data: Observations, penalty: Penalty, solve: Solve) -> Floats | None:
+    """The optimum of a sample of the rows. On tall data the first steps need no more."""
     if not data.class_weights.all():
         return None
-    thinned = Objective(data, objective.penalty)
+    sample = Objective(data, penalty)
     # It misses the true optimum by about half a unit of loss for each coefficient.
-    noise = objective.size / 2 * data.total_weight / thinned.n_rows / thinned.null_value()
-    return solve(thinned, Stopping(min(noise, 0.1), 20, needs_proof=False)).point.coefficients
+    noise = sample.size / 2 * data.total_weight / sample.n_rows / sample.null_value()
+    return solve(sample, Stopping(min(noise, 0.1), 20, needs_proof=False)).point.coefficients
 
 
 def without_far_rows(objective: Objective, solve: Solve) -> Floats | None:
@@ -40,40 +38,37 @@ def without_far_rows(objective: Objective, solve: Solve) -> Floats | None:
     """
     sizes = typical_sizes(objective.data)[: objective.data.design.n_columns]
     scales = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 0)
-    is_near = summed_sizes(objective.data, scales) < 1e12
-    if is_near.all() or not is_near.any():
-        return None
-    data = objective.data.take_rows(np.flatnonzero(is_near))
-    if not data.class_weights.all():
+    data = objective.data.transformed(near_rows, scales, 1e12)
+    if data is None or data.design.n_rows == objective.n_rows or not data.class_weights.all():
         return None
     return solve(Objective(data, objective.penalty), Stopping(1e-8, 100)).point.coefficients
 
 
-def from_used_columns(objective: Objective, gap: float, solve: Solve) -> Floats | None:
+def from_used_columns(objective: Objective, data: Observations, gap: float, solve: Solve) -> Floats | None:
     """The optimum without the empty columns, if most are: hashed features leave many."""
-    columns = objective.data.design.used_columns()
-    if 2 * len(columns) > objective.data.design.n_columns:
+    columns = data.design.used_columns()
+    if 2 * len(columns) > data.design.n_columns:
         return None
     at = objective.coordinates_of(columns)
-    smaller = Objective(objective.data.take_columns(columns), objective.penalty.take(at))
+    smaller = Objective(data.take_columns(columns), objective.penalty.take(at))
     coefficients = np.zeros(objective.size)
     # The loop that follows proves the gap from the gradient alone, which is looser.
     coefficients[at] = solve(smaller, Stopping(gap / 100, 200)).point.coefficients
     return coefficients
 
 
-def from_row_span(objective: Objective, ridge: float, gap: float, solve: Solve) -> Floats:
+def from_row_span(data: Observations, ridge: float, gap: float, solve: Solve) -> Floats:
     """The optimum under an even ridge, which is a combination X'a of the few rows.
 
     With X X' = U'U, the rows of U' are the rows of X in an orthonormal basis of their span.
     """
-    data, design, n_rows = objective.data, objective.data.design, objective.n_rows
+    design, n_rows = data.design, data.design.n_rows
     inner_products = Cholesky(design.row_gram(), np.zeros(n_rows))
     in_span = np.ascontiguousarray(inner_products.upper_factor().T)
     small_design = Design(in_span, None, design.has_intercept, design.threads)
     small = Objective(
         Observations(small_design, data.loss, data.labels, data.weights, data.offsets),
-        Penalty.even(ridge, small_design, objective.n_outputs),
+        Penalty.even(ridge, small_design, data.loss.n_outputs),
     )
     solution = solve(small, Stopping(gap / 100, 100, needs_proof=False))
     found = solution.point.coefficients.reshape(small.n_terms, -1)
@@ -90,14 +85,13 @@ def from_row_span(objective: Objective, ridge: float, gap: float, solve: Solve) 
     return table.ravel()
 
 
-def from_dual(objective: Objective, ridge: float, gap: float) -> Floats:
+def from_dual(data: Observations, null_model: Floats, ridge: float, gap: float) -> Floats:
     """Coordinate ascent on the dual of a sparse two-class problem, for as long as it is quick.
 
     The intercept asks that the multipliers balance. An augmented Lagrangian sees to that: within
     an epoch the intercept moves like a penalised weight, and it keeps its place between epochs.
     """
-    data, design = objective.data, objective.data.design
-    coefficients = objective.null_model()
+    design, coefficients = data.design, null_model.copy()
     multipliers, pulls, row_gaps = np.zeros((3, design.n_rows))
     intercept_pull = design.has_intercept * _INTERCEPT_SHARE * design.typical_square_norm() / ridge
     link, shuffler = data.loss_link(), np.random.default_rng(0)

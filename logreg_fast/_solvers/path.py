@@ -6,15 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._problem.objective import NotFiniteError, Objective
-from .._problem.observations import Observations
 from .._problem.penalty import Corners, Penalty
+from .._problem.rows import Rows
 from .._typing import Floats
 from .newton import Solution, Stopping
 from .plan import Solver, solve
 
 
 def follow_path(
-    data: Observations, penalty: Penalty, Cs: Floats, stopping: Stopping
+    data: Rows, penalty: Penalty, Cs: Floats, stopping: Stopping
 ) -> Iterator[tuple[int, Objective, Solution]]:
     """Solve at penalty / C from the smallest C up. Yields each C's index, problem and solution."""
     solver = Solver()
@@ -30,7 +30,7 @@ def follow_path(
         yield index, objective, solution
 
 
-def entry_point(data: Observations, penalty: Penalty) -> float:
+def entry_point(data: Rows, penalty: Penalty) -> float:
     """The C at which the first penalised coefficient leaves zero; infinity if none ever does.
 
     A ridge holds none at zero, so it is counted as a lasso a thousand times weaker, as glmnet does.
@@ -47,7 +47,7 @@ def entry_point(data: Observations, penalty: Penalty) -> float:
     )
     objective = Objective(data, Penalty(penalty.ridge, held))
     if (
-        data.offsets is None
+        not data.has_offsets
         and np.count_nonzero(~is_held) == objective.n_intercepts
         and not at_rest.any()
     ):

@@ -74,14 +74,12 @@ class ClassBlocks:
     def __init__(self, objective: Objective, point: Point, n_samples: float) -> None:
         self._objective = objective
         n_outputs = objective.n_outputs
-        factors: dict[int, Cholesky] = {}
-
-        def factorise(output: int) -> None:
-            block = objective.data.class_curvature(point.fitted, output, n_samples).matrix()
-            factors[output] = Cholesky(block, objective.penalty.ridge[output::n_outputs], True)
-
-        objective.data.design.threads.run(factorise, n_outputs)
-        self._factors = [factors[output] for output in range(n_outputs)]
+        blocks, ridge = objective.data.class_hessians(point.fitted, n_samples), objective.penalty.ridge
+        is_large = objective.n_terms**2 > LEAST_WORK / 2
+        self._threads = objective.data.design.threads if is_large else Threads(1)
+        self._factors = self._threads.map(
+            lambda k: Cholesky(blocks[k], ridge[k::n_outputs], keep_weak=True), n_outputs
+        )
         self.diagonal = np.stack([factor.diagonal for factor in self._factors], axis=1).ravel()
 
     def solve(self, vector: Floats) -> Floats:
@@ -91,9 +89,7 @@ class ClassBlocks:
         def solve_one(output: int) -> None:
             solution[output::n_outputs] = self._factors[output].solve(vector[output::n_outputs])
 
-        is_large = self._objective.n_terms**2 > LEAST_WORK / 2
-        threads = self._objective.data.design.threads if is_large else Threads(1)
-        threads.run(solve_one, n_outputs)
+        self._threads.run(solve_one, n_outputs)
         return self._objective.balanced(solution)
 
 

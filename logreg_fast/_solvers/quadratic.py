@@ -9,6 +9,7 @@ import numpy as np
 
 from .._kernels import kernels
 from .._problem.objective import NotFiniteError, Objective, Point
+from .._problem.observations import Observations
 from .._problem.penalty import Corners
 from .._typing import Floats
 from .preconditioners import Cholesky
@@ -58,7 +59,7 @@ class GramModel:
         return coefficients
 
     def _solve_smooth_part(self, coefficients: Floats, slopes: Floats) -> None:
-        """Newton's step for the coefficients that are off their corners, stopping each at its next."""
+        """Newton's step for the coefficients that are off their corners, each up to its next."""
         corners = self._corners
         is_inside = (corners.lower < coefficients) & (coefficients < corners.upper)
         free = np.flatnonzero(is_inside & ((coefficients != 0) | (corners.lasso == 0)))
@@ -121,12 +122,14 @@ class ColumnModel:
         self._objective = objective
         data, corners = objective.data, objective.penalty.corners
         assert corners
+        assert isinstance(data, Observations)
+        self._columns = data.design.columns
 
         def by_output(per_row: Floats) -> Floats:
             return np.multiply(per_row.T, 1.0 if data.weights is None else data.weights, order="C")
 
         self._kernel = kernels.ColumnModel(
-            data.design.columns,
+            self._columns,
             corners.kernel,
             weights=by_output(point.fitted),
             probabilities=np.ascontiguousarray(point.fitted.T),
@@ -158,7 +161,7 @@ class ColumnModel:
         if objective.n_intercepts == 1:
             coefficients[-1] -= point.gradient[-1] / max(self.diagonal[-1], 1e-300)
             order = order[:-1]
-        columns = objective.data.design.columns
+        columns = self._columns
         lengths = np.append(columns.stops - columns.starts, objective.n_rows) + 20.0
         costs = lengths[order // objective.n_outputs]
         shuffler, progress = np.random.default_rng(0), np.empty(len(order))

@@ -166,7 +166,7 @@ class QuasiNewton:
         # Sampling loosens the bound by about the number of rows that each sampled one stands for,
         # and magnifies each row's move as much. Moves that are not small are cut short.
         curvature = self._factor.curvature
-        looseness = objective.n_rows / curvature.design.n_rows
+        looseness = objective.n_rows / curvature.n_rows
         expected = looseness * self._decreases[-1]
         moves = looseness * expected / point.value
         if target < math.inf and (expected > 2 * target or moves > _SMALL_MOVES):

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._problem.objective import Objective, Point
 from .._problem.penalty import Penalty
-from .._problem.rays import count_separated, essential_part, gains
+from .._problem.rays import count_separated, essential_part, largest_moves
 from .._typing import Floats
 from .preconditioners import WholeHessian
 
@@ -25,8 +25,8 @@ def separating_direction(objective: Objective, point: Point, step: Floats | None
             continue
         candidate = objective.penalty.unbounded_part(candidate)
         # One pass rules out most: a Newton step moves separated rows by about 1, and others less.
-        least, most = gains(objective.data, candidate)
-        if most.max() > 0.1 and least.min() > -0.01 * most.max():
+        loss, gain = largest_moves(objective.data, candidate)
+        if gain > 0.1 and loss < 0.01 * gain:
             ray = essential_part(objective.data, candidate)
             if count_separated(objective.data, ray):
                 return ray
@@ -38,7 +38,7 @@ def hidden_direction(objective: Objective, point: Point, n_samples: float) -> Fl
 
     It then looks like collinearity: the point's part in the null space of the Hessian.
     """
-    if not objective.has_free_weights or point.fitted.min() > 1e-10:
+    if not objective.has_free_weights or objective.data.least_fitted(point.fitted) > 1e-10:
         return None
     is_free = objective.penalty.is_zero()
     pinned = Objective(objective.data, Penalty(np.where(is_free, 0, objective.data.total_weight)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._problem.objective import Objective, Point
-from .._problem.observations import Observations
+from .._problem.rows import Rows
 from .._typing import Array, Floats, Indices
 from .certificate import corner_gap
 from .newton import Solution, Stopping
@@ -21,7 +21,7 @@ class Subset(NamedTuple):
     """A compact copy of some columns, which later solves on the same data can use again."""
 
     columns: Indices
-    data: Observations
+    data: Rows
 
 
 class WorkingSet:

@@ -1,0 +1,287 @@
+"""Rows that lie in the partitions of a Dask collection.
+
+Each question is one round: its arguments go out to every partition, and the answers come back
+through a tree of sums. Dask schedules the tasks, and runs them again if a worker is lost.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+import dask
+import numpy as np
+from dask.base import get_scheduler
+
+from .._typing import Floats, Indices
+from .curvature import Curvature
+from .loss import Loss
+from .observations import THINNING, Observations
+from .rows import Rows, T, add
+from .shape import Shape
+from .threads import Threads
+
+_FAN_IN = 16
+_ROUND_WORK = 1e8  # about 25 ms
+_MOST_SAMPLED = 1 << 22  # values of X that go to one worker for an opening
+_REMEMBERED = 4  # a line search's two points, and a Hessian with the point that it was taken at
+
+
+def keep(tasks: Sequence[Any]) -> list[Any]:
+    """Have a cluster hold these results, which it spills to disk if it must.
+
+    Dask's local schedulers could only hold them all in memory, so there each round makes them anew.
+    """
+    is_cluster = hasattr(getattr(get_scheduler(), "__self__", None), "persist")
+    return list(dask.persist(*tasks, optimize_graph=False) if is_cluster else tasks)
+
+
+def call(function: Callable[..., Any], *tasks: Any) -> Any:
+    """A task that calls `function` on the results of `tasks`."""
+    return dask.delayed(function, pure=False, traverse=False, name=f"logreg_fast-{uuid4().hex}")(*tasks)
+
+
+def constant(value: Any) -> Any:
+    """A task with a fixed result, sent once however many others need it."""
+    return call(partial(_identity, value))
+
+
+def combined(tasks: list[Any], combine: Callable[[T, T], T]) -> T:
+    """Compute `tasks`, and combine their results in order on the workers. None is left out."""
+    while True:
+        groups = (tasks[first : first + _FAN_IN] for first in range(0, len(tasks), _FAN_IN))
+        tasks = [call(partial(_fold, combine), *group) for group in groups]
+        if len(tasks) == 1:
+            result: T = tasks[0].compute(optimize_graph=False)
+            return result
+
+
+class _Point(NamedTuple):
+    """Stands for fitted probabilities, which each partition keeps or can work out again."""
+
+    key: str
+    coefficients: Floats
+
+
+class _Partition:
+    """One partition's rows, on its worker, with what was last computed from them."""
+
+    def __init__(self, data: Observations) -> None:
+        self.data = data
+        self._memory: dict[Any, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Partition, (self.data,)
+
+    def __sizeof__(self) -> int:  # Dask moves and spills by size
+        return int(self.data.design.n_stored * 8 + self.data.design.n_rows * 12 * _REMEMBERED)
+
+    def evaluate(self, point: _Point) -> tuple[float, Floats]:
+        loss, gradient, fitted = self.data.evaluate(point.coefficients)
+        self._recall(point.key, lambda: fitted)
+        return loss, gradient
+
+    def fitted(self, point: _Point) -> Floats:
+        return self._recall(point.key, lambda: self.data.evaluate(point.coefficients)[2])
+
+    def curvature(self, point: _Point, share: float) -> Curvature:
+        n_samples = share * self.data.design.n_rows
+        return self._recall(
+            (point.key, share), lambda: self.data.curvature(self.fitted(point), n_samples)
+        )
+
+    def _recall(self, key: Any, compute: Callable[[], T]) -> T:
+        value: T = self._memory[key] if key in self._memory else compute()
+        others = [item for item in self._memory.items() if item[0] != key]
+        self._memory = dict([*others[1 - _REMEMBERED :], (key, value)])
+        return value
+
+
+class Partitioned(Rows):
+    """`Rows` over tasks that each give the `Observations` of a partition, or None for no rows."""
+
+    def __init__(self, tasks: Sequence[Any], loss: Loss) -> None:
+        partitions = keep([call(_as_partition, task) for task in tasks])
+        census = combined([call(_count, partition) for partition in partitions], add)
+        self._partitions = [p for p, entry in zip(partitions, census, strict=True) if entry]
+        counts: list[_Count] = list(filter(None, census))
+        self.loss = loss
+        self.partition_sizes = [entry.shape.n_rows for entry in counts]
+        self.class_weights = sum((entry.class_weights for entry in counts), np.zeros(loss.n_classes))
+        self.total_weight = float(self.class_weights.sum())
+        self.least_weight = min((entry.least_weight for entry in counts), default=math.inf)
+        self.has_offsets = any(entry.has_offsets for entry in counts)
+        if counts:
+            first = counts[0].shape
+            self.design = Shape(
+                sum(self.partition_sizes),
+                first.n_columns,
+                sum(entry.shape.n_stored for entry in counts),
+                first.is_sparse,
+                first.has_intercept,
+                Threads(),
+            )
+            self.design.latency = _ROUND_WORK
+
+    def reduce(self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add) -> T:
+        return self.ask(_of_data, function, *args, combine=combine)
+
+    def ask(self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add) -> T:
+        """One round of function(partition, *args)."""
+        return combined(self._on_each(function, *args), combine)
+
+    def transformed(self, function: Callable[..., Observations | None], *args: Any) -> "Partitioned | None":
+        changed = Partitioned(self._on_each(_of_data, function, *args), self.loss)
+        return changed if changed.partition_sizes else None
+
+    def transformed_each(
+        self, function: Callable[[Observations, Any], Observations | None], arguments: Sequence[Any]
+    ) -> "Partitioned | None":
+        """As `transformed`, with an argument of its own for each of `partition_sizes`."""
+        tasks = [
+            call(_apply, constant((_of_data, (function, argument))), partition)
+            for partition, argument in zip(self._partitions, arguments, strict=True)
+        ]
+        changed = Partitioned(tasks, self.loss)
+        return changed if changed.partition_sizes else None
+
+    def on_fewer_rows(self, function: Callable[..., T], *args: Any) -> T:
+        """The sample goes to one worker, which makes a whole solve a single round."""
+        shape = self.design
+        most_rows = max(_MOST_SAMPLED * shape.n_rows / shape.n_stored, 4 * shape.n_terms)
+        samples = self._on_each(_sample, max(THINNING, math.ceil(shape.n_rows / most_rows)))
+        return combined([call(_on_joined, constant((function, args)), *samples)], add)
+
+    def take_columns(self, columns: Indices) -> "Partitioned":
+        return Partitioned(self._on_each(_of_data, Observations.take_columns, columns), self.loss)
+
+    def evaluate(self, coefficients: Floats) -> tuple[float, Floats, _Point]:
+        point = _Point(uuid4().hex, coefficients)
+        loss, gradient = self.ask(_Partition.evaluate, point)
+        return loss, np.array(gradient), point
+
+    def curvature(self, fitted: _Point, n_samples: float = math.inf) -> "_Curvatures":
+        return _Curvatures(self, fitted, min(1, n_samples / self.design.n_rows))
+
+    def class_hessians(self, fitted: _Point, n_samples: float) -> tuple[Floats, ...]:
+        blocks = self.ask(_class_hessians, fitted, min(1, n_samples / self.design.n_rows))
+        return tuple(map(np.array, blocks))
+
+    def least_fitted(self, fitted: _Point) -> float:
+        return self.ask(_least_fitted, fitted, combine=min)
+
+    def _on_each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
+        request = constant((function, args))
+        return [call(_apply, request, partition) for partition in self._partitions]
+
+
+@dataclass
+class _Curvatures:
+    """The sum of the partitions' Hessians, each from `share` of its rows."""
+
+    data: Partitioned
+    point: _Point
+    share: float
+
+    @property
+    def n_rows(self) -> float:
+        return self.share * self.data.design.n_rows
+
+    def matrix(self) -> Floats:
+        return self._sum(Curvature.matrix)
+
+    def diagonal(self) -> Floats:
+        return self._sum(Curvature.diagonal)
+
+    def with_intercept(self) -> Floats:
+        return self._sum(Curvature.with_intercept)
+
+    def intercept_block(self) -> Floats:
+        return self._sum(Curvature.intercept_block)
+
+    def times(self, vector: Floats) -> Floats:
+        return self._sum(Curvature.times, vector)
+
+    def tilt(self, step: Floats, fitted_now: _Point) -> tuple[float, Floats, bool]:
+        divergence, change, n_cut = self.data.ask(_tilt, self.point, self.share, step, fitted_now)
+        return divergence, np.array(change), bool(n_cut)
+
+    def _sum(self, method: Callable[..., Floats], *args: Any) -> Floats:
+        # Copied, because callers write to it and what comes over the wire may be read-only.
+        return np.array(self.data.ask(_of_curvature, self.point, self.share, method, *args))
+
+
+# The rest runs on the workers.
+
+
+class _Count(NamedTuple):
+    shape: Shape
+    class_weights: Floats
+    least_weight: float
+    has_offsets: bool
+
+
+def _identity(value: T) -> T:
+    return value
+
+
+def _fold(combine: Callable[[Any, Any], Any], *results: Any) -> Any:
+    present = [result for result in results if result is not None]
+    return reduce(combine, present) if present else None
+
+
+def _apply(request: tuple[Callable[..., T], tuple[Any, ...]], partition: _Partition) -> T:
+    function, args = request
+    with np.errstate(all="ignore"):
+        return function(partition, *args)
+
+
+def _as_partition(data: Observations | None) -> _Partition | None:
+    return None if data is None else _Partition(data)
+
+
+def _count(partition: _Partition | None) -> list[_Count | None]:
+    if partition is None:
+        return [None]
+    data, x = partition.data, partition.data.design
+    shape = Shape(x.n_rows, x.n_columns, x.n_stored, x.is_sparse, x.has_intercept, x.threads)
+    return [_Count(shape, data.class_weights, data.least_weight, data.has_offsets)]
+
+
+def _of_data(partition: _Partition, function: Callable[..., T], *args: Any) -> T:
+    return function(partition.data, *args)
+
+
+def _of_curvature(
+    partition: _Partition, point: _Point, share: float, method: Callable[..., T], *args: Any
+) -> T:
+    return method(partition.curvature(point, share), *args)
+
+
+def _tilt(
+    partition: _Partition, point: _Point, share: float, step: Floats, now: _Point
+) -> tuple[float, Floats, bool]:
+    return partition.curvature(point, share).tilt(step, partition.fitted(now))
+
+
+def _class_hessians(partition: _Partition, point: _Point, share: float) -> tuple[Floats, ...]:
+    data = partition.data
+    return data.class_hessians(partition.fitted(point), share * data.design.n_rows)
+
+
+def _least_fitted(partition: _Partition, point: _Point) -> float:
+    return partition.data.least_fitted(partition.fitted(point))
+
+
+def _sample(partition: _Partition, stride: int) -> Observations:
+    design = partition.data.design
+    # Steps of uneven length, so that rows which alternate between groups are not all from one.
+    n_taken = math.ceil(design.n_rows / stride)
+    rows = np.unique((np.arange(n_taken) * 0.6180339887 % 1 * design.n_rows).astype(np.int64))
+    return partition.data.take_rows(rows).take_columns(np.arange(design.n_columns))
+
+
+def _on_joined(request: tuple[Callable[..., T], tuple[Any, ...]], *samples: Observations) -> T:
+    return _apply((_of_data, (request[0], *request[1])), _Partition(Observations.joined(samples)))

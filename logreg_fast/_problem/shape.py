@@ -1,0 +1,54 @@
+"""The size of a design matrix, and what its products cost.
+
+Work is counted in values of X read by a pass, which take about a quarter of a nanosecond each.
+"""
+
+from .storage import Csr, Features
+from .threads import Threads
+
+_LINK_WORK = 12  # an exponential and a logarithm
+_SPARSE_WORK = 3  # a stored value, with its index and its scattered coefficient
+_PRODUCT_SPEED = 12  # multiply-adds of a matrix product in the time that a pass reads one value
+
+
+class Shape:
+    """All that a solver knows of X, wherever its rows are."""
+
+    latency = 0.0  # the work that could be done while waiting for a pass to start and end
+
+    def __init__(
+        self,
+        n_rows: int,
+        n_columns: int,
+        n_stored: float,
+        is_sparse: bool,
+        has_intercept: bool,
+        threads: Threads,
+    ) -> None:
+        self.n_rows = n_rows
+        self.n_columns = n_columns
+        self.n_terms = n_columns + has_intercept
+        self.n_stored = n_stored
+        self.is_sparse = is_sparse
+        self.has_intercept = has_intercept
+        self.threads = threads
+
+    def sweep_work(self, n_outputs: int) -> float:
+        """The cost of one pass."""
+        return _sweep_work(self.n_rows, self.n_stored, self.is_sparse, n_outputs)
+
+    def gram_work(self, n_rows: float, n_outputs: int = 1) -> float:
+        """The cost of the Gram matrix of so many rows."""
+        size = self.n_terms * n_outputs
+        return n_rows * (size + 8) * (1 + size / (2 * _PRODUCT_SPEED))
+
+
+def sweep_work(X: Features, n_outputs: int) -> float:
+    return _sweep_work(X.shape[0], X.size, isinstance(X, Csr), n_outputs)
+
+
+def _sweep_work(n_rows: int, n_stored: float, is_sparse: bool, n_outputs: int) -> float:
+    links = n_rows * n_outputs * _LINK_WORK
+    if is_sparse:
+        return links + (n_stored + 8 * n_rows) * _SPARSE_WORK * (1 + n_outputs // 4)
+    return links + n_stored * (1 if n_outputs == 1 else 1 + 2 * n_outputs / _PRODUCT_SPEED)

@@ -1,0 +1,114 @@
+"""A whole solve: an opening, the Newton loop with the planned methods, and the checks after it."""
+
+import math
+from itertools import chain
+
+import numpy as np
+
+from .._problem.objective import NotFiniteError, Objective, Point
+from .._problem.observations import THINNING, Observations
+from .._problem.penalty import Penalty
+from .._typing import Floats
+from . import openings, plan
+from .newton import Solution, Stopping, minimise
+from .preconditioners import WholeHessian
+from .separation import hidden_direction
+from .working_set import Subset, WorkingSet
+
+
+def solve(objective: Objective, stopping: Stopping, start: Floats | None = None) -> Solution:
+    """Minimise the objective, from `start` if that is better than the null model."""
+    return Solver(start).solve(objective, stopping)
+
+
+class Solver:
+    """Minimises objectives that share their data, each from where the last one ended."""
+
+    def __init__(self, start: Floats | None = None) -> None:
+        self._start = start
+        self._last: tuple[Point, Penalty] | None = None
+        self._subset: Subset | None = None
+
+    def solve(self, objective: Objective, stopping: Stopping, guess: Floats | None = None) -> Solution:
+        """`guess` is tried as a better start than the last solution."""
+        opened = None
+        if self._last is not None:
+            point = objective.carry_over(*self._last)
+        else:
+            opened = _opening(objective, stopping) if self._start is None else None
+            point = _first_point(objective, self._start if opened is None else opened)
+
+        if objective.penalty.corners and WorkingSet.suits(objective, point):
+            working_set = WorkingSet(objective, _on_all_columns, self._subset, guess)
+            methods = chain([working_set], plan.methods_for(objective))
+            solution = minimise(objective, point, methods, stopping)
+            self._subset = working_set.subset
+        else:
+            solution, self._subset = _on_all_columns(objective, stopping, point, guess), None
+
+        if stopping.needs_proof and solution.separation is None:
+            solution = _second_look(objective, stopping, solution)
+        solution.n_iter = max(solution.n_iter, int(opened is not None))
+        self._last = solution.point, objective.penalty
+        return solution
+
+
+def _on_all_columns(
+    objective: Objective, stopping: Stopping, point: Point, guess: Floats | None
+) -> Solution:
+    if guess is not None:
+        point = min(point, objective.evaluate(guess), key=lambda candidate: candidate.value)
+    return minimise(objective, point, plan.methods_for(objective), stopping)
+
+
+def _second_look(objective: Objective, stopping: Stopping, solution: Solution) -> Solution:
+    """Try once more where far-out rows stalled the loop, and look for separation that it missed."""
+    if not solution.converged and solution.n_iter < stopping.max_iter:
+        restart = openings.without_far_rows(objective, solve)
+        if restart is not None:
+            solution = _on_all_columns(objective, stopping, solution.point, restart)
+    if solution.separation is None and objective.has_free_weights:
+        for way in plan.factorings(objective):
+            if way.kind is WholeHessian:
+                ray = hidden_direction(objective, solution.point, way.n_samples)
+                if ray is not None:
+                    return Solution(solution.point, math.inf, solution.n_iter, False, ray)
+    return solution
+
+
+def _first_point(objective: Objective, start: Floats | None) -> Point:
+    if start is not None:
+        start = objective.penalty.within_bounds(start)
+        point = objective.evaluate(start if objective.penalty.corners else objective.balanced(start))
+        if point.value < objective.null_value():
+            return point
+    point = objective.evaluate(objective.null_model())
+    if not (math.isfinite(point.value) and np.isfinite(point.gradient).all()):
+        raise NotFiniteError
+    return point
+
+
+def _opening(objective: Objective, stopping: Stopping) -> Floats | None:
+    """A start from a cheaper problem, if the shape of this one suggests any."""
+    data, design, n_rows = objective.data, objective.data.design, objective.n_rows
+    if objective.size * n_rows < plan.OVERHEAD or stopping.max_iter == 0:
+        return None
+    cost = plan.expected_cost(objective)
+    if cost < 100 * plan.OVERHEAD:
+        return None
+    if n_rows >= THINNING * max(8 * design.n_terms, 1024):
+        return data.on_fewer_rows(openings.from_fewer_rows, objective.penalty, solve)
+    if not isinstance(data, Observations) or objective.penalty.corners:
+        return None
+
+    if design.is_sparse and design.n_stored < objective.size:
+        opened = openings.from_used_columns(objective, data, stopping.gap, solve)
+        if opened is not None:
+            return opened
+    ridge = objective.penalty.even_ridge(design.n_columns * objective.n_outputs)
+    if ridge and design.is_sparse and objective.n_outputs == 1 and 30 * design.sweep_work(1) < cost:
+        return openings.from_dual(data, objective.null_model(), ridge, stopping.gap)
+    span_cost = n_rows**2 * (design.n_columns / 24 + n_rows / 3)
+    if ridge and not design.is_sparse and 2 * n_rows < design.n_columns and 2 * span_cost < cost:
+        return openings.from_row_span(data, ridge, stopping.gap, solve)
+    return None
