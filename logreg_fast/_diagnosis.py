@@ -9,8 +9,8 @@ from ._inputs.columns import column_label, listed
 from ._inputs.training_set import TrainingSet
 from ._problem.objective import NotFiniteError, Objective
 from ._problem.rays import typical_sizes
+from ._solvers.culprits import separating_columns
 from ._solvers.newton import Solution, Stopping
-from ._solvers.plan import separating_columns
 from ._typing import Floats
 from .exceptions import ConvergenceWarning, SeparationWarning, warn
 

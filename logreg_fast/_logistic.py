@@ -16,7 +16,7 @@ from ._problem.threads import Threads
 from ._progress import progress
 from ._solvers.gradient_descent import descend
 from ._solvers.newton import Stopping
-from ._solvers.plan import solve
+from ._solvers.solver import solve
 from ._typing import Array, ArrayLike, Floats
 
 

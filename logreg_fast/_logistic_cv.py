@@ -18,7 +18,7 @@ from ._inputs.weights import as_weights
 from ._problem.objective import Objective
 from ._progress import progress
 from ._solvers.newton import Stopping
-from ._solvers.plan import solve
+from ._solvers.solver import solve
 from ._typing import Array, ArrayLike, Floats
 from ._validation import grid
 from ._validation.folds import read_folds, require_every_class

@@ -68,19 +68,19 @@ class Observations(Rows):
         return np.bincount(classes, self.weights, self.loss.n_classes).astype(float)
 
     @cached_property
-    def total_weight(self) -> float:
-        return float(self.design.n_rows if self.weights is None else self.weights.sum())
-
-    @cached_property
     def least_weight(self) -> float:
         if self.weights is None:
             return 1.0
         return float(self.weights.min(initial=np.inf, where=self.weights > 0))
 
-    def reduce(self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add) -> T:
+    def reduce(
+        self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
+    ) -> T:
         return function(self, *args)
 
-    def transformed(self, function: "Callable[..., Observations | None]", *args: Any) -> "Observations | None":
+    def transformed(
+        self, function: "Callable[..., Observations | None]", *args: Any
+    ) -> "Observations | None":
         return function(self, *args)
 
     def loss_link(self, fitted: Floats | None = None) -> Any:

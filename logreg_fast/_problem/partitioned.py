@@ -7,7 +7,7 @@ through a tree of sums. Dask schedules the tasks, and runs them again if a worke
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -40,7 +40,9 @@ def keep(tasks: Sequence[Any]) -> list[Any]:
 
 def call(function: Callable[..., Any], *tasks: Any) -> Any:
     """A task that calls `function` on the results of `tasks`."""
-    return dask.delayed(function, pure=False, traverse=False, name=f"logreg_fast-{uuid4().hex}")(*tasks)
+    return dask.delayed(function, pure=False, traverse=False, name=f"logreg_fast-{uuid4().hex}")(
+        *tasks
+    )
 
 
 def constant(value: Any) -> Any:
@@ -107,11 +109,9 @@ class Partitioned(Rows):
         census = combined([call(_count, partition) for partition in partitions], add)
         self._partitions = [p for p, entry in zip(partitions, census, strict=True) if entry]
         counts: list[_Count] = list(filter(None, census))
+        self._counts = counts
         self.loss = loss
         self.partition_sizes = [entry.shape.n_rows for entry in counts]
-        self.class_weights = sum((entry.class_weights for entry in counts), np.zeros(loss.n_classes))
-        self.total_weight = float(self.class_weights.sum())
-        self.least_weight = min((entry.least_weight for entry in counts), default=math.inf)
         self.has_offsets = any(entry.has_offsets for entry in counts)
         if counts:
             first = counts[0].shape
@@ -125,14 +125,26 @@ class Partitioned(Rows):
             )
             self.design.latency = _ROUND_WORK
 
-    def reduce(self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add) -> T:
+    @cached_property
+    def class_weights(self) -> Floats:
+        return sum((entry.class_weights for entry in self._counts), np.zeros(self.loss.n_classes))
+
+    @property
+    def least_weight(self) -> float:
+        return min(entry.least_weight for entry in self._counts)
+
+    def reduce(
+        self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
+    ) -> T:
         return self.ask(_of_data, function, *args, combine=combine)
 
     def ask(self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add) -> T:
         """One round of function(partition, *args)."""
         return combined(self._on_each(function, *args), combine)
 
-    def transformed(self, function: Callable[..., Observations | None], *args: Any) -> "Partitioned | None":
+    def transformed(
+        self, function: Callable[..., Observations | None], *args: Any
+    ) -> "Partitioned | None":
         changed = Partitioned(self._on_each(_of_data, function, *args), self.loss)
         return changed if changed.partition_sizes else None
 
@@ -152,7 +164,10 @@ class Partitioned(Rows):
         shape = self.design
         most_rows = max(_MOST_SAMPLED * shape.n_rows / shape.n_stored, 4 * shape.n_terms)
         samples = self._on_each(_sample, max(THINNING, math.ceil(shape.n_rows / most_rows)))
-        return combined([call(_on_joined, constant((function, args)), *samples)], add)
+        result: T = call(_on_joined, constant((function, args)), *samples).compute(
+            optimize_graph=False
+        )
+        return result
 
     def take_columns(self, columns: Indices) -> "Partitioned":
         return Partitioned(self._on_each(_of_data, Observations.take_columns, columns), self.loss)
@@ -284,4 +299,6 @@ def _sample(partition: _Partition, stride: int) -> Observations:
 
 
 def _on_joined(request: tuple[Callable[..., T], tuple[Any, ...]], *samples: Observations) -> T:
-    return _apply((_of_data, (request[0], *request[1])), _Partition(Observations.joined(samples)))
+    function, args = request
+    with np.errstate(all="ignore"):
+        return function(Observations.joined(samples), *args)

@@ -43,12 +43,25 @@ class Rows(ABC):
     design: Shape
     loss: Loss
     has_offsets: bool
-    class_weights: Floats  # the total weight of each class
-    total_weight: float
-    least_weight: float  # of a row that counts
+
+    @property
+    @abstractmethod
+    def class_weights(self) -> Floats:
+        """The total weight of each class."""
+
+    @property
+    @abstractmethod
+    def least_weight(self) -> float:
+        """The least weight of a row that counts."""
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.class_weights.sum())
 
     @abstractmethod
-    def reduce(self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add) -> T:
+    def reduce(
+        self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
+    ) -> T:
         """function(observations, *args) for each block of rows, combined in order."""
 
     @abstractmethod

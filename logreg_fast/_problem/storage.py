@@ -93,7 +93,9 @@ def stack_rows(parts: Sequence[Features]) -> Features:
     counts = np.concatenate([[0], *(np.diff(part.row_starts) for part in sparse)])
     return Csr(
         np.concatenate([*(part.values[: part.row_starts[-1]] for part in sparse), [0.0]]),
-        np.concatenate([*(part.columns[: part.row_starts[-1]] for part in sparse), np.zeros(1, np.int32)]),
+        np.concatenate(
+            [*(part.columns[: part.row_starts[-1]] for part in sparse), np.zeros(1, np.int32)]
+        ),
         counts.cumsum(),
         (len(counts) - 1, sparse[0].shape[1]),
     )

@@ -44,7 +44,9 @@ def without_far_rows(objective: Objective, solve: Solve) -> Floats | None:
     return solve(Objective(data, objective.penalty), Stopping(1e-8, 100)).point.coefficients
 
 
-def from_used_columns(objective: Objective, data: Observations, gap: float, solve: Solve) -> Floats | None:
+def from_used_columns(
+    objective: Objective, data: Observations, gap: float, solve: Solve
+) -> Floats | None:
     """The optimum without the empty columns, if most are: hashed features leave many."""
     columns = data.design.used_columns()
     if 2 * len(columns) > data.design.n_columns:

@@ -10,7 +10,7 @@ from .._problem.penalty import Corners, Penalty
 from .._problem.rows import Rows
 from .._typing import Floats
 from .newton import Solution, Stopping
-from .plan import Solver, solve
+from .solver import Solver, solve
 
 
 def follow_path(

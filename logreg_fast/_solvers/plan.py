@@ -82,8 +82,8 @@ def _proximal_methods(objective: Objective) -> Iterator[Method]:
     if objective.size**2 > _room(objective):
         if not has_columns:
             raise ValueError(
-                f"On partitioned data, a lasso or bounds can work on {math.isqrt(_room(objective))} "
-                f"coefficients at a time, and this fit needs {objective.size}. Lower C."
+                f"This fit must work on {objective.size} coefficients at once. With a lasso or "
+                f"bounds on partitioned data, the limit is {math.isqrt(_room(objective))}. Lower C."
             )
         yield ColumnNewton(objective)
         return

@@ -29,7 +29,9 @@ class Solver:
         self._last: tuple[Point, Penalty] | None = None
         self._subset: Subset | None = None
 
-    def solve(self, objective: Objective, stopping: Stopping, guess: Floats | None = None) -> Solution:
+    def solve(
+        self, objective: Objective, stopping: Stopping, guess: Floats | None = None
+    ) -> Solution:
         """`guess` is tried as a better start than the last solution."""
         opened = None
         if self._last is not None:
@@ -79,7 +81,9 @@ def _second_look(objective: Objective, stopping: Stopping, solution: Solution) -
 def _first_point(objective: Objective, start: Floats | None) -> Point:
     if start is not None:
         start = objective.penalty.within_bounds(start)
-        point = objective.evaluate(start if objective.penalty.corners else objective.balanced(start))
+        point = objective.evaluate(
+            start if objective.penalty.corners else objective.balanced(start)
+        )
         if point.value < objective.null_value():
             return point
     point = objective.evaluate(objective.null_model())

@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 from support import assert_gap_holds, draw, fit_to_optimum
 
 from logreg_fast import LogisticRegression
-from logreg_fast._solvers import plan
+from logreg_fast._solvers import openings, plan
 
 
 def draw_text(n_rows, n_columns, n_classes, n_words=20):
@@ -64,13 +64,14 @@ def used(monkeypatch):
     names = set()
 
     def watch(name, describe=None):
-        original = getattr(plan, name)
+        module = openings if name.startswith("from_") else plan
+        original = getattr(module, name)
 
         def watched(*arguments):
             names.add(describe(*arguments) if describe else name)
             return original(*arguments)
 
-        monkeypatch.setattr(plan, name, watched)
+        monkeypatch.setattr(module, name, watched)
 
     for name in "from_fewer_rows", "from_row_span", "from_dual", "NewtonCG":
         watch(name)
