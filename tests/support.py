@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from reference import Problem
+from reference_lasso import LassoProblem
+from scipy import sparse
 
 import logreg_fast
 from logreg_fast import LogisticRegression
@@ -30,11 +32,31 @@ def draw(n_rows=400, n_columns=5, seed=0, n_classes=2):
     return X, y
 
 
+def draw_text(n_rows, n_columns, n_classes, n_words=20):
+    """Word counts by Zipf's law, and labels that depend on them."""
+    rng = np.random.default_rng(0)
+    rows = np.arange(n_rows, dtype=np.int32).repeat(n_words)
+    words = (n_columns ** rng.random(len(rows))).astype(np.int32) - 1
+    X = sparse.csr_array((np.ones(len(rows)), (rows, words)), (n_rows, n_columns))
+    scores = X @ rng.standard_normal((n_columns, n_classes)) / 3
+    y = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    y[:n_classes] = np.arange(n_classes)
+    return X, y
+
+
 def fit_to_optimum(X, y, sample_weight=None, **settings):
     """Fit, and check the result against the reference solver. Any warning fails a test."""
     model = LogisticRegression(**settings).fit(X, y, sample_weight)
     C, fit_intercept = settings.get("C", 1.0), settings.get("fit_intercept", True)
     assert_gap_holds(model, Problem(X, y, C, sample_weight, fit_intercept).gap(model))
+    return model
+
+
+def fit_lasso(X, y, sample_weight=None, offset=None, *, tol=1e-4, **problem):
+    """`fit_to_optimum` for any penalty: the lasso, unless `l1_ratio` says otherwise."""
+    problem = {"l1_ratio": 1.0} | problem
+    model = LogisticRegression(tol=tol, **problem).fit(X, y, sample_weight, offset=offset)
+    assert_gap_holds(model, LassoProblem(X, y, sample_weight, offset, **problem).gap(model))
     return model
 
 

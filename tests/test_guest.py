@@ -303,6 +303,7 @@ def test_repeated_fits_keep_no_memory(data):
     tracemalloc.start()
     try:
         settled = in_use_after(50)
-        assert in_use_after(300) - settled < 300 * 24  # less than one float a fit
+        # An empty array takes 96 bytes. Without the GIL, the total wavers by some 30 KB.
+        assert in_use_after(800) - settled < 800 * 80
     finally:
         tracemalloc.stop()

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from reference import Problem
-from support import PROMISED_GAP, assert_gap_holds, draw, fit_to_optimum
+from scipy import sparse
+from support import PROMISED_GAP, assert_gap_holds, draw, draw_text, fit_lasso, fit_to_optimum
 
 from logreg_fast import LogisticRegression
 
@@ -141,6 +142,32 @@ def test_many_rows(case, n_classes):
     fit_to_optimum(X, y, **settings)
 
 
+@pytest.mark.parametrize("case", CASES)
+def test_few_rows_under_the_lasso(case, n_classes, store):
+    X, y, settings = case(*draw(n_classes=n_classes))
+    fit_lasso(store(X), y, **settings | {"C": min(settings.get("C", 1), 1e9)})
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_many_rows_under_the_lasso(case):
+    X, y, settings = case(*draw(TALL // 2, 9))
+    fit_lasso(X, y, **settings | {"C": min(settings.get("C", 0.1), 1e9)})
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_many_columns_under_the_lasso(case, n_classes):
+    X, y, settings = case(*draw(200, n_classes=n_classes))
+    noise = np.random.default_rng(1).normal(0, 0.03, (len(y), 150)).astype(X.dtype)
+    fit_lasso(np.hstack([X, noise]), y, **settings | {"C": min(settings.get("C", 1), 10)})
+
+
+@pytest.mark.parametrize("size", [1e6, 1e12, -1e6, -1e12])
+def test_an_outlier_under_the_lasso(size, n_classes):
+    X, y = draw(n_classes=n_classes)
+    X[0, 0] = size
+    fit_lasso(X, y)
+
+
 @pytest.mark.parametrize("n_rows", [400, TALL])
 @pytest.mark.parametrize("C", [1.0, np.inf])
 def test_an_outlier_on_its_own_side_is_as_good_as_absent(n_rows, C, n_classes):
@@ -180,6 +207,22 @@ def test_start_and_end_times_fit_as_start_and_duration_do(n_rows):
     value = Problem(times, y, np.inf).value(model.coef_, model.intercept_)
     optimum = Problem(np.column_stack([start, np.diff(times)]), y, np.inf).optimum
     assert abs(value / optimum.value - 1) < PROMISED_GAP
+
+
+def test_start_and_end_times_beside_many_sparse_columns(n_classes):
+    words, y = draw_text(2000, 8000, n_classes)
+    rng = np.random.default_rng(1)
+    start = 1.7e9 + 3e7 * rng.standard_normal(len(y))
+    times = np.column_stack([start, start + rng.standard_normal(len(y)) + y])
+    # A rotation keeps the ridge, and so the optimum, and leaves the columns far from collinear.
+    rotated = np.column_stack([times.sum(axis=1), np.diff(times)]) / np.sqrt(2)
+
+    def lowest_value(columns):
+        X = sparse.hstack([columns, words], format="csr")
+        model = LogisticRegression().fit(X, y)
+        return (model.coef_**2).sum() / 2 - model.predict_log_proba(X)[np.arange(len(y)), y].sum()
+
+    assert_allclose(lowest_value(times), lowest_value(rotated), rtol=2 * PROMISED_GAP)
 
 
 def test_constant_columns_get_no_weight(n_classes, store):

@@ -1,10 +1,12 @@
 """The tests in numerics/ pass on every instruction set that this processor has."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from support import ROOT, run_python
 
+import logreg_fast
 from logreg_fast._kernels import VARIANT, supported_variants
 
 
@@ -27,6 +29,6 @@ def test_an_unknown_variant_is_refused():
 
 def test_an_unbuilt_source_folder_says_what_to_do(tmp_path):
     binaries = shutil.ignore_patterns("*.so", "*.pyd")
-    shutil.copytree(ROOT / "logreg_fast", tmp_path / "logreg_fast", ignore=binaries)
+    shutil.copytree(Path(logreg_fast.__file__).parent, tmp_path / "logreg_fast", ignore=binaries)
     result = run_python("-c", "import logreg_fast", cwd=tmp_path, check=False)
     assert "pip install -e ." in result.stderr

@@ -97,7 +97,7 @@ def test_a_warm_start_saves_steps_and_keeps_the_promise(fit_intercept, n_classes
         assert_gap_holds(model, Problem(X, labels, C, None, fit_intercept).gap(model))
 
 
-@pytest.mark.parametrize("shift", [5, 1e200, np.nan])
+@pytest.mark.parametrize("shift", [1e-3, 5, 1e200, np.nan])
 def test_any_warm_start_ends_at_the_optimum(shift, n_classes):
     X, y = draw(n_classes=n_classes)
     model = LogisticRegression(warm_start=True).fit(X, y)

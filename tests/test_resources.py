@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import draw, run_python
+from support import draw, draw_text, run_python
 
-from logreg_fast import LogisticRegression
+from logreg_fast import LogisticRegression, regularization_path
 
 FIT_IN_BLOCKS = """
 import os, threading, numpy as np, logreg_fast
@@ -33,6 +33,30 @@ def test_X_is_read_in_place(dtype, order):
     finally:
         tracemalloc.stop()
     assert peak < 8 * (10 * len(X) + 20 * X.shape[1] ** 2) < X.nbytes / 2
+
+
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_empty_columns_cost_a_few_copies_of_the_coefficients():
+    X, y = draw_text(500, 2**18, 5)
+    assert peak_bytes(lambda: LogisticRegression().fit(X, y)) < 10 * 8 * 5 * 2**18
+
+
+def test_a_path_on_wide_data_takes_less_memory_than_X():
+    X, y = draw(100, 20_000)
+    assert peak_bytes(lambda: regularization_path(X, y, Cs=30)) < X.nbytes / 2
+
+
+def test_a_path_does_not_hold_dense_coefficients_for_each_point():
+    X, y = draw_text(300, 10**6, 2)
+    assert peak_bytes(lambda: regularization_path(X, y, Cs=30, span=3)) < 25 * 8 * 10**6
 
 
 @on_linux

@@ -24,12 +24,13 @@ OURS = partial(LogisticRegression, tol=1e-7)
 THEIRS = partial(linear_model.LogisticRegression, solver="newton-cholesky", tol=1e-10)
 
 
-def test_check_estimator():
+@pytest.mark.parametrize("l1_ratio", [0.0, 0.5, 1.0])
+def test_check_estimator(l1_ratio):
     """In a new process, since the array API check needs a variable set before SciPy loads."""
-    script = """
+    script = f"""
 from sklearn.utils.estimator_checks import check_estimator
 from logreg_fast import LogisticRegression
-print(*(check["status"] for check in check_estimator(LogisticRegression())))
+print(*(check["status"] for check in check_estimator(LogisticRegression(l1_ratio={l1_ratio}))))
 """
     statuses = run_python("-c", script, SCIPY_ARRAY_API="1").stdout.split()
     assert len(statuses) > 50

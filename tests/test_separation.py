@@ -50,6 +50,14 @@ def test_complete_but_for_ties(n_classes):
     fit_separated(np.column_stack([grade, X]), np.where(grade == 2, y > 0, grade > 2), "0:")
 
 
+@pytest.mark.parametrize(("n_classes", "seed"), [(2, 0), (2, 6), (3, 2), (3, 8)])
+def test_complete_but_for_ties_in_many_rows(n_classes, seed):
+    X, y = draw(50_000, 8, seed, n_classes)
+    grade = np.arange(len(y)) % 5
+    y = np.where(grade == 2, y, (grade > 2) * (n_classes - 1))
+    fit_separated(np.column_stack([grade, X]), y, "0:")
+
+
 def test_by_a_dummy(data, pure, store):
     X, y = data
     fit_separated(store(np.column_stack([X, pure])), y, f"8: {pure.sum()} of {len(y)} rows")

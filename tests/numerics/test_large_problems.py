@@ -8,22 +8,10 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import log_softmax
-from support import assert_gap_holds, draw, fit_to_optimum
+from support import assert_gap_holds, draw, draw_text, fit_to_optimum
 
 from logreg_fast import LogisticRegression
 from logreg_fast._solvers import openings, plan
-
-
-def draw_text(n_rows, n_columns, n_classes, n_words=20):
-    """Word counts by Zipf's law, and labels that depend on them."""
-    rng = np.random.default_rng(0)
-    rows = np.arange(n_rows, dtype=np.int32).repeat(n_words)
-    words = (n_columns ** rng.random(len(rows))).astype(np.int32) - 1
-    X = sparse.csr_array((np.ones(len(rows)), (rows, words)), (n_rows, n_columns))
-    scores = X @ rng.standard_normal((n_columns, n_classes)) / 3
-    y = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
-    y[:n_classes] = np.arange(n_classes)
-    return X, y
 
 
 def newton_gap(model, X, y, weights):

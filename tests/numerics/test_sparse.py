@@ -75,7 +75,7 @@ def test_read_only_strided_arrays_with_unused_room():
     X, y = draw_with_zeros()
     X = sparse.csr_array(X)
     X.data = np.append(X.data, np.nan).repeat(2)[::2]
-    X.indices = np.append(X.indices, -1).repeat(2)[::2]
+    X.indices = np.append(X.indices, X.indices.dtype.type(-1)).repeat(2)[::2]
     for part in X.data, X.indices, X.indptr:
         part.flags.writeable = False
     assert_acts_as_dense(X, y)

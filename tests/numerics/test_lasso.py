@@ -1,0 +1,120 @@
+"""The lasso, the elastic net and bounds reach the optimum, in every layout and by every method."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from reference_lasso import LassoProblem
+from scipy import sparse
+from scipy.special import expit, softmax, xlogy
+from support import draw, draw_text, fit_lasso
+
+from logreg_fast import LogisticRegression
+from logreg_fast._solvers import plan
+from logreg_fast._solvers.proximal_newton import ColumnNewton, GramNewton
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 4])
+@pytest.mark.parametrize("l1_ratio", [1.0, 0.5])
+@pytest.mark.parametrize("shape", [(200, 13), (50, 301)], ids=str)
+def test_the_optimum_and_its_exact_zeros(shape, l1_ratio, n_classes, store):
+    X, y = draw(*shape, n_classes=n_classes)
+    model = fit_lasso(store(X), y, C=0.2, l1_ratio=l1_ratio, tol=1e-6)
+    rates = LassoProblem(X, y, C=0.2, l1_ratio=l1_ratio).rates(model.coef_, model.intercept_)
+    assert rates.max() < 1e-3
+    assert 0 < np.count_nonzero(model.coef_) < model.coef_.size
+    assert_array_equal(model.coef_ == 0, rates < -1e-3)
+
+
+@pytest.mark.parametrize("n_columns", [9, 200])
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_weights_and_offsets(n_columns, fit_intercept, n_classes, store):
+    X, y = draw(90, n_columns, n_classes=n_classes)
+    rng = np.random.default_rng(1)
+    offset = rng.normal(1, 1, len(y) if n_classes == 2 else (len(y), n_classes))
+    fit_lasso(store(X + 2), y, rng.poisson(2, len(y)), offset, C=0.1, fit_intercept=fit_intercept)
+
+
+@pytest.mark.parametrize("n_columns", [9, 200])
+@pytest.mark.parametrize("dtype", [np.float32, np.int8, np.int64, bool])
+def test_other_types(n_columns, dtype, store):
+    X, y = draw(90, n_columns)
+    fit_lasso(store((2 * X).clip(0).astype(dtype)), y, C=0.5)
+
+
+@pytest.mark.parametrize("n_columns", [9, 200])
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csc_array])
+def test_repeated_and_unsorted_entries(n_columns, kind, n_classes):
+    X, y = draw(90, n_columns, n_classes=n_classes)
+    X = kind(X.clip(0))
+    order = np.concatenate(
+        [np.tile(part[::-1], 2) for part in np.split(np.arange(X.nnz), X.indptr)]
+    )
+    fit_lasso(kind((X.data[order] / 2, X.indices[order], 2 * X.indptr), X.shape), y, C=0.5)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [ColumnNewton, lambda it: GramNewton(it, np.inf, 0), lambda it: GramNewton(it, 300, 3)],
+    ids=["columns", "hessian", "sampled-hessian"],
+)
+def test_each_method_alone(method, n_classes, store, monkeypatch):
+    monkeypatch.setattr(plan, "_proximal_methods", lambda objective: iter([method(objective)]))
+    X, y = draw(1000, 11, n_classes=n_classes)
+    fit_lasso(store(X + X[:, :1]), y, 1 + np.arange(len(y)) % 3, C=0.05, bounds=(-0.2, 0.3))
+
+
+def test_many_rows(n_classes):
+    fit_lasso(*draw(20_000, 24, n_classes=n_classes), C=0.005)
+
+
+def test_text(n_classes):
+    fit_lasso(*draw_text(400, 1500, n_classes), C=1.0)
+
+
+@pytest.mark.parametrize("tol", [0.3, 0.03, 0.003])
+@pytest.mark.parametrize("shape", [(300, 20), (60, 300)], ids=str)
+def test_a_loose_gap_is_still_a_bound(shape, tol, n_classes):
+    X, y = draw(*shape, n_classes=n_classes)
+    fit_lasso(X + 2 * X[:, :1], y, C=0.5, tol=tol)
+
+
+def test_a_dual_point_confirms_the_optimum():
+    X, y = draw(80, 300)
+    model = LogisticRegression(l1_ratio=1, C=0.5, fit_intercept=False, tol=1e-7).fit(X, y)
+    residuals = expit(X @ model.weights) - y
+    q = abs(residuals) * min(1, 2 / abs(X.T @ residuals).max())
+    dual = -(xlogy(q, q) + xlogy(1 - q, 1 - q)).sum()
+    primal = 2 * abs(model.weights).sum() - np.log1p(-abs(residuals)).sum()
+    assert_allclose(dual, primal, rtol=1e-6)
+
+
+@pytest.mark.parametrize("l1_ratio", [0.0, 0.4, 1.0])
+def test_descent_takes_the_proximal_step(l1_ratio, n_classes, store):
+    X, y = draw(100, 7, n_classes=n_classes)
+    factors, rate = np.linspace(0, 3, 7), 0.5
+    settings = {"l1_ratio": l1_ratio, "penalty_factor": factors, "bounds": (-0.1, 0.3)}
+    model = LogisticRegression(C=0.5, lr=rate, n_iters=30, **settings).fit(store(X), y)
+
+    problem, strength = LassoProblem(X, y, C=0.5, **settings), factors / 0.5 / len(y)
+    coef, intercept, costs = np.zeros_like(model.coef_), np.zeros_like(model.intercept_), []
+    for _ in range(30):
+        costs.append(float(problem.value(coef, intercept)) / len(y))
+        scores = X @ coef.T + intercept
+        errors = expit(scores) - y[:, None] if n_classes == 2 else softmax(scores, 1) - np.eye(3)[y]
+        coef -= rate * (errors.T @ X / len(y) + (1 - l1_ratio) * strength * coef)
+        coef = (np.sign(coef) * (abs(coef) - rate * l1_ratio * strength).clip(0)).clip(-0.1, 0.3)
+        intercept -= rate * errors.mean(axis=0)
+    assert_allclose(model.coef_, coef, rtol=1e-9)
+    assert_allclose(model.cost_history_, costs, rtol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(40_003, 21), (301, 3_001)], ids=str)
+def test_same_bits_on_any_number_of_threads(shape, n_classes, store):
+    X, y = draw(*shape, n_classes=n_classes)
+    X = store(X)
+
+    def result(n_jobs):
+        model = LogisticRegression(l1_ratio=1, C=0.08, n_jobs=n_jobs).fit(X, y)
+        return model.coef_.tobytes(), model.gap_
+
+    assert result(1) == result(2) == result(5)
