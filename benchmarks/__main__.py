@@ -7,10 +7,11 @@ from threadpoolctl import threadpool_limits
 
 from . import chart, report, results
 from .options import Options
-from .suites import cv, descent, fit, frames, guest, predict, step
+from .suites import cv, descent, fit, frames, guest, paths, predict, step
 
 SUITES = {
     "fit": fit,
+    "paths": paths,
     "descent": descent,
     "step": step,
     "predict": predict,

@@ -33,13 +33,14 @@ def warn_unless_converged(
     if solution.separation is not None:
         columns, n_rows = separating_columns(objective, solution.separation)
         feat = "fitted" if objective.n_outputs == 1 else "told from another class"
+        remedy = "a finite C" if objective.penalty.is_zero().all() else "a penalty_factor above 0"
         named = listed(column_label(column, names) for column in columns)
         warn(
             SeparationWarning,
             f"The classes are separated by column{'s' * (len(columns) > 1)} {named}: "
             f"{n_rows} of {objective.n_rows} rows can be {feat} perfectly, so without a penalty "
             "the best coefficients are infinite. Those returned only show the direction. "
-            "Use a finite C.",
+            f"Use {remedy}.",
         )
     elif not solution.converged:
         sizes = typical_sizes(objective.data)

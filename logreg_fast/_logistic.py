@@ -9,7 +9,7 @@ import numpy as np
 from ._classifier import LinearClassifier
 from ._diagnosis import TOO_EXTREME, explaining_overflow, warn_if_cost_rises, warn_unless_converged
 from ._inputs import settings, spellings
-from ._inputs.penalties import PerColumn, read_penalty
+from ._inputs.penalties import PerColumn, exempt_columns, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._problem.objective import Objective
 from ._problem.threads import Threads
@@ -97,6 +97,7 @@ class LogisticRegression(LinearClassifier):
             sample_weight,
             offset=offset,
             penalised=math.isfinite(C),
+            exempt=exempt_columns(self.penalty_factor),
             class_weight=self.class_weight,
             fit_intercept=settings.flag(self.fit_intercept, "fit_intercept"),
             as_given=by_descent,

@@ -11,7 +11,7 @@ import numpy as np
 from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._inputs import settings, spellings
 from ._inputs.numbers import as_row_values, require
-from ._inputs.penalties import PerColumn, read_penalty
+from ._inputs.penalties import PerColumn, exempt_columns, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._problem.penalty import Penalty
 from ._problem.threads import Threads
@@ -86,6 +86,7 @@ def regularization_path(
         sample_weight,
         offset=offset,
         penalised=True,
+        exempt=exempt_columns(penalty_factor),
         class_weight=class_weight,
         fit_intercept=settings.flag(fit_intercept, "fit_intercept"),
         threads=Threads(settings.thread_count(n_jobs)),
@@ -138,6 +139,8 @@ def _as_grid(
     span = settings.positive(
         (100 if n_columns > n_rows else 1000) if span is None else span, "span"
     )
+    if span < 1:
+        raise ValueError(f"span must be 1 or more, not {span!r}. It is the last C over the first.")
     first = entry_point(training.data, penalty)
     if first == math.inf:
         raise ValueError("No penalised column would enter at any C, so there is no path to follow.")

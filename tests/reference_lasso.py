@@ -79,10 +79,11 @@ class LassoProblem(Problem):
             pulls = np.where(is_free, 0, np.maximum(up, down) / sizes)
             enters = (pulls == pulls.max()) & (pulls > 0)
             downhill = np.where(up > down, up, -down)
+            downhill[~(is_free | enters)] = 0
             step = self._newton_step(is_free | enters, downhill, log_p)
             if (step * downhill)[enters].min(initial=0) < 0:  # not until the others have settled
                 step = self._newton_step(is_free, downhill, log_p)
-            if step[step != 0] @ downhill[step != 0] <= 1e-15 * value:
+            if (step * downhill).sum() <= 1e-15 * value:
                 return value
             lower = np.where((table > 0) & (self.lasso > 0), np.maximum(self.lower, 0), self.lower)
             upper = np.where((table < 0) & (self.lasso > 0), np.minimum(self.upper, 0), self.upper)

@@ -65,7 +65,7 @@ def test_a_ridge_path(shape, n_classes):
 
 
 def test_listed_Cs_keep_their_order(n_classes):
-    Cs = [1.0, 0.01, np.inf, 0.1, 1.0]
+    Cs = [1.0, 0.01, 1e12, 0.1, 1.0]
     assert_array_equal(follow(*draw(n_classes=n_classes), Cs=Cs).Cs, Cs)
 
 
@@ -94,7 +94,7 @@ def test_against_glmnet(case):
         ({"Cs": 0.5}, "Cs must be a whole number"),
         ({"Cs": []}, "Cs is empty"),
         ({"Cs": [1, 0]}, "be positive"),
-        ({"Cs": [1, np.nan]}, "Cs"),
+        ({"Cs": [1, np.inf]}, "Cs must be finite"),
         ({"span": 0.01}, "span must be 1 or more"),
         ({"l1_ratio": 2}, "between 0 and 1"),
         ({"penalty_factor": np.zeros(5)}, "no path to follow"),

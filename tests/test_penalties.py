@@ -150,7 +150,7 @@ def test_the_gap_of_an_unfinished_fit_is_a_bound(shape, max_iter):
     [
         {"penalty_factor": {"town": 0, 0: 2.5}, "bounds": {"age": (0, None), 2: (-inf, 1)}},
         {"penalty_factor": np.array([1, 2, 0.5]), "bounds": (0, None)},
-        {"penalty_factor": pd.Series({"dose": 3.0}), "bounds": np.array(INTERVALS[:3])},
+        {"penalty_factor": [1, 1, 3], "bounds": np.array(INTERVALS[:3])},
     ],
 )
 def test_saving_keeps_the_penalty(frame, settings, tmp_path):
@@ -171,7 +171,7 @@ def test_saving_keeps_the_penalty(frame, settings, tmp_path):
         ({"penalty_factor": np.array(2.0)}, "each of the 3 columns"),
         ({"penalty_factor": {1, 2, 3}}, "each of the 3 columns"),
         ({"penalty_factor": [1, -1, 1]}, r"penalty_factor\[1\] must be"),
-        ({"penalty_factor": np.ones((3, 2))}, r"penalty_factor\[0\] must be"),
+        ({"penalty_factor": [1, [1, 2], 1]}, r"penalty_factor\[1\] must be"),
         ({"penalty_factor": {"age": np.nan}}, r"penalty_factor\['age'\] must be"),
         ({"penalty_factor": {"agee": 1}}, "key 'agee'"),
         ({"penalty_factor": {"age": 2, 0: 3}}, "both 'age' and 0"),

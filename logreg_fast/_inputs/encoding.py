@@ -1,6 +1,6 @@
 """How the columns of a frame become those of a matrix. Learning and applying are separate steps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -19,6 +19,8 @@ _UNSEEN = -2
 
 # What a column of the frame puts in each row of the matrix, and where: one place, or each row's.
 _Entries: TypeAlias = tuple[Array, int | Array]
+# Whether the column of the frame with this position and name has no penalty.
+IsFree: TypeAlias = Callable[[int, str], bool]
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,11 @@ class Encoding:
 
     @classmethod
     def learn(
-        cls, columns: Mapping[str, Column], is_named: bool, penalised: bool, has_intercept: bool
+        cls,
+        columns: Mapping[str, Column],
+        is_named: bool,
+        is_free: IsFree,
+        has_intercept: bool,
     ) -> Self:
         """Without a penalty, all the levels of a column would add up to the intercept."""
         levels = {}
@@ -42,9 +48,9 @@ class Encoding:
                 levels[name] = distinct if column.is_in_order else sorted(distinct)
                 if column.is_text:
                     refuse_disguised(name, levels[name])
-        # With no intercept, the first categorical column keeps every level and stands in for it.
-        referenced = [] if penalised else list(levels)[not has_intercept :]
-        references = {name: levels[name][0] for name in referenced}
+        free = [name for j, name in enumerate(columns) if name in levels and is_free(j, name)]
+        # With no intercept, the first of them keeps every level and stands in for it.
+        references = {name: levels[name][0] for name in free[not has_intercept :]}
         encoding = cls(list(columns), levels, references, is_named)
         if not encoding.width:
             raise ValueError(f"Each column of X has only one level: {listed(map(repr, levels))}.")

@@ -7,7 +7,7 @@ from .._problem.storage import Features
 from .._typing import ArrayLike
 from ..exceptions import warn
 from .columns import listed
-from .encoding import Encoding
+from .encoding import Encoding, IsFree
 from .features import as_features, refuse_shape
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _FEW_ROWS = 32  # up to here, a loop over the rows beats a few library calls for
 
 
 def learn_features(
-    X: ArrayLike, penalised: bool, has_intercept: bool
+    X: ArrayLike, is_free: IsFree, has_intercept: bool
 ) -> tuple[Features, Encoding | None]:
     """The matrix to fit, and the encoding that made it if X is a frame."""
     table = _as_table(X)
@@ -27,7 +27,7 @@ def learn_features(
     if matrix is not None:
         return as_features(matrix), Encoding(table.names, {}, {}, table.is_named)
     columns = table.columns()
-    encoding = Encoding.learn(columns, table.is_named, penalised, has_intercept)
+    encoding = Encoding.learn(columns, table.is_named, is_free, has_intercept)
     return encoding.apply(columns), encoding
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._problem.penalty import Corners, Penalty
-from .._typing import ArrayLike, Floats
+from .._typing import ArrayLike, Floats, Indices
 from . import settings
 from .training_set import TrainingSet
 
@@ -25,12 +25,9 @@ def read_penalty(
         return Penalty.even(1 / C, design, n_outputs)
 
     strength = np.zeros(design.n_terms)
-    strength[: design.n_columns] = 1 / C
-    for key, columns, factor in _entries(penalty_factor, "penalty_factor", training):
-        strength[columns] *= settings.positive(factor, f"penalty_factor[{key!r}]", zero=True)
+    strength[: design.n_columns] = _read_factors(penalty_factor, training) / C
     lower, upper = np.full(design.n_terms, -np.inf), np.full(design.n_terms, np.inf)
-    for key, columns, pair in _entries(_for_each_column(bounds, training), "bounds", training):
-        lower[columns], upper[columns] = _as_interval(pair, f"bounds[{key!r}]")
+    lower[: design.n_columns], upper[: design.n_columns] = _read_bounds(bounds, training).T
 
     def flat(per_term: Floats) -> Floats:
         return per_term if n_outputs == 1 else np.repeat(per_term, n_outputs)
@@ -41,64 +38,135 @@ def read_penalty(
     return Penalty(ridge, Corners(lasso, flat(lower), flat(upper)))
 
 
-def _for_each_column(bounds: Any, training: TrainingSet) -> Any:
-    """One pair of numbers stands for the same bounds on every column."""
-    is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2
-    if is_pair and all(end is None or isinstance(end, Real) for end in bounds):
-        return [bounds] * int(training.attributes()["n_features_in_"])
-    return bounds
-
-
-def _entries(given: Any, name: str, training: TrainingSet) -> Iterator[tuple[Any, list[int], Any]]:
-    """Each entry's key, the encoded columns that it is for, and its value."""
+def exempt_columns(penalty_factor: PerColumn) -> set[Any]:
+    """The names and positions that have a factor of zero. `read_penalty` checks the factors."""
+    given: Any = penalty_factor
     if given is None:
-        return
-    columns_of, n_features = _columns_by_key(training), training.attributes()["n_features_in_"]
-    # A pandas Series with named entries is a mapping. One with a plain index is a list.
-    is_named = hasattr(given, "items") and any(isinstance(key, str) for key in given.keys())  # noqa: SIM118
-    if isinstance(given, Mapping) or is_named:
-        entries = given.items()
-    elif isinstance(given, str) or not hasattr(given, "__len__") or len(given) != n_features:
-        raise ValueError(
-            f"{name} must have an entry for each of the {n_features} columns of X, "
-            f"or be a dict keyed by column, not {given!r:.80}."
-        )
-    else:
-        entries = enumerate(given)
-    for key, value in entries:
-        columns = columns_of.get(key) if isinstance(key, str | Integral) else None
-        if columns is None:
-            known = "positions" if training.names is None else "names and positions"
+        return set()
+    if _is_keyed(given):
+        return {key for key, factor in given.items() if isinstance(factor, Real) and factor == 0}
+    return set(np.flatnonzero(_as_numbers(given) == 0).tolist())
+
+
+def _read_factors(given: Any, training: TrainingSet) -> Floats | float:
+    if given is None:
+        return 1.0
+    sources, factors = _source_positions(training), _as_numbers(given)
+    if factors.shape == (_n_features(training),) and (np.isfinite(factors) & (factors >= 0)).all():
+        return factors[sources]
+    factors = np.ones(len(sources))
+    for label, columns, factor in _entries(given, "penalty_factor", training):
+        factors[columns] = settings.positive(factor, label, zero=True)
+    return factors
+
+
+def _read_bounds(given: Any, training: TrainingSet) -> Floats:
+    """A row (lower, upper) for each encoded column, or one for them all."""
+    is_pair = isinstance(given, tuple | list | np.ndarray) and _length(given) == 2
+    if given is None or (is_pair and all(end is None or isinstance(end, Real) for end in given)):
+        return np.array(_as_interval(given, "bounds"))
+    sources, pairs = _source_positions(training), _as_numbers(given)
+    if pairs.shape == (_n_features(training), 2) and _can_be_met(*pairs.T).all():
+        return pairs[sources]
+    pairs = np.full((len(sources), 2), [-np.inf, np.inf])
+    for label, columns, pair in _entries(given, "bounds", training):
+        pairs[columns] = _as_interval(pair, label)
+    return pairs
+
+
+def _entries(given: Any, name: str, training: TrainingSet) -> Iterator[tuple[str, list[int], Any]]:
+    """Each entry's label, the encoded columns that it is for, and its value.
+
+    Those for single levels come last, so that they override one for their whole column.
+    """
+    n_features = _n_features(training)
+    if not _is_keyed(given):
+        if _length(given) != n_features:
             raise ValueError(
-                f"{name} has the key {key!r}, which is not among the {known} of the "
-                f"{n_features} columns of X."
+                f"{name} must have an entry for each of the {n_features} columns of X, "
+                f"or be a dict keyed by column, not {given!r:.80}."
             )
-        yield key, columns, value
+        given = dict(enumerate(given))
+    found: dict[tuple[int, ...], tuple[Any, Any]] = {}
+    columns_of = _columns_by_key(training)
+    for key, value in given.items():
+        if not isinstance(key, str | Integral) or key not in columns_of:
+            raise ValueError(f"{name} has the key {key!r}, which is {_why_unknown(key, training)}.")
+        columns = tuple(columns_of[key])
+        if columns and columns in found:
+            raise ValueError(f"{name} has both {found[columns][0]!r} and {key!r} for one column.")
+        found[columns] = key, value
+    for columns in sorted(found, key=len, reverse=True):
+        key, value = found[columns]
+        yield f"{name}[{key!r}]", list(columns), value
 
 
 def _columns_by_key(training: TrainingSet) -> dict[Any, list[int]]:
-    """The encoded columns for the position and name of each column of X, and of each level."""
-    if training.names is None or training.sources is None:
+    """The encoded columns for the position and name of each column of X, and for each level."""
+    encoding = training.encoding
+    if encoding is None:
         return {column: [column] for column in range(training.X.shape[1])}
-    given = training.attributes().get("feature_names_in_", dict.fromkeys(training.sources))
-    by_source: dict[Any, list[int]] = {name: [] for name in given}
-    for column, source in enumerate(training.sources):
+    by_source: dict[Any, list[int]] = {name: [] for name in encoding.columns}
+    for column, source in enumerate(encoding.sources):
         by_source[source].append(column)
-    by_level = {name: [column] for column, name in enumerate(training.names)}
+    by_level = {name: [column] for column, name in enumerate(encoding.names)}
     return by_level | by_source | dict(enumerate(by_source.values()))
 
 
-def _as_interval(pair: Any, name: str) -> tuple[float, float]:
+def _why_unknown(key: object, training: TrainingSet) -> str:
+    encoding = training.encoding
+    if encoding and any(key == f"{name}[{level}]" for name, level in encoding.references.items()):
+        return "the reference level of an unpenalised column, and has no coefficient"
+    known = "names and positions" if encoding else "positions"
+    return f"not among the {known} of the {_n_features(training)} columns of X"
+
+
+def _n_features(training: TrainingSet) -> int:
+    return len(training.encoding.columns) if training.encoding else training.X.shape[1]
+
+
+def _source_positions(training: TrainingSet) -> Indices:
+    """For each encoded column, the position in X of the column that it comes from."""
+    if training.encoding is None:
+        return np.arange(training.X.shape[1])
+    position_of = {name: position for position, name in enumerate(training.encoding.columns)}
+    return np.array([position_of[source] for source in training.encoding.sources])
+
+
+def _is_keyed(given: Any) -> bool:
+    """A pandas Series with named entries is a mapping. One with a plain index is a list."""
+    is_series = hasattr(given, "items") and hasattr(given, "index")
+    return isinstance(given, Mapping) or (
+        is_series and any(isinstance(key, str) for key in given.index)
+    )
+
+
+def _length(given: Any) -> int | None:
+    """The length of a list or array; None for anything else."""
+    if isinstance(given, list | tuple):
+        return len(given)
+    return len(given) if np.ndim(given) else None
+
+
+def _as_numbers(given: Any) -> Floats:
+    """The entries all at once; none, unless they make a regular array of numbers."""
     try:
-        low, high = (None, None) if pair is None else pair
-        low, high = (
-            -math.inf if low is None else float(low),
-            math.inf if high is None else float(high),
-        )
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"{name} must be a pair (lower, upper) of numbers or None, not {pair!r}."
-        ) from None
-    if not (low <= high and low < math.inf and high > -math.inf):
+        array = np.asarray(None if _is_keyed(given) else given)
+    except ValueError:  # ragged
+        return np.empty(0)
+    return array.astype(np.float64) if array.dtype.kind in "iuf" else np.empty(0)
+
+
+def _as_interval(pair: Any, name: str) -> tuple[float, float]:
+    ends = (None, None) if pair is None else pair
+    if _length(ends) != 2 or not all(end is None or isinstance(end, Real) for end in ends):
+        raise ValueError(f"{name} must be a pair (lower, upper) of numbers or None, not {pair!r}.")
+    low, high = ends
+    low, high = -math.inf if low is None else float(low), math.inf if high is None else float(high)
+    if not _can_be_met(low, high):
         raise ValueError(f"{name} is {pair!r}, which no coefficient can satisfy.")
     return low, high
+
+
+def _can_be_met(low: Any, high: Any) -> Any:
+    return (low <= high) & (low < math.inf) & (high > -math.inf)

@@ -1,5 +1,6 @@
 """The arguments of `fit`, joined into the data of a problem."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,11 +37,6 @@ class TrainingSet:
     def names(self) -> list[str] | None:
         """The name of each column of X."""
         return self.encoding.names if self.encoding else None
-
-    @property
-    def sources(self) -> list[str] | None:
-        """The column of the frame that each comes from."""
-        return self.encoding.sources if self.encoding else None
 
     def attributes(self) -> dict[str, Any]:
         """The fitted attributes that describe the input."""
@@ -105,6 +101,7 @@ def read_training_set(
     *,
     offset: ArrayLike | None = None,
     penalised: bool,
+    exempt: Container[object] = (),
     class_weight: object = None,
     fit_intercept: bool,
     as_given: bool = False,
@@ -112,10 +109,13 @@ def read_training_set(
 ) -> TrainingSet:
     """Unless `as_given`, the problem is restated in ways that keep its optimum but not its path.
 
-    Unless `penalised`, one level of each categorical column is its reference.
+    Unless `penalised`, one level of each categorical column is its reference. So it is in the
+    columns whose names or positions are `exempt` from the penalty.
     """
     require_same_index(X, y=y, sample_weight=sample_weight, offset=offset)
-    features, encoding = learn_features(X, penalised, fit_intercept)
+    features, encoding = learn_features(
+        X, lambda j, name: not penalised or j in exempt or name in exempt, fit_intercept
+    )
     n_rows = features.shape[0]
     classes, labels = encode_labels(as_labels(y, n_rows))
     weights = with_class_weights(as_weights(sample_weight, n_rows), class_weight, classes, labels)
