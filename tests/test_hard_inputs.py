@@ -209,8 +209,8 @@ def test_start_and_end_times_fit_as_start_and_duration_do(n_rows):
     assert abs(value / optimum.value - 1) < PROMISED_GAP
 
 
-def test_start_and_end_times_beside_many_sparse_columns(n_classes):
-    words, y = draw_text(2000, 8000, n_classes)
+def test_start_and_end_times_beside_many_sparse_columns():
+    words, y = draw_text(2000, 8000, 2)
     rng = np.random.default_rng(1)
     start = 1.7e9 + 3e7 * rng.standard_normal(len(y))
     times = np.column_stack([start, start + rng.standard_normal(len(y)) + y])

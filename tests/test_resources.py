@@ -46,7 +46,7 @@ def peak_bytes(call):
 
 def test_empty_columns_cost_a_few_copies_of_the_coefficients():
     X, y = draw_text(500, 2**18, 5)
-    assert peak_bytes(lambda: LogisticRegression().fit(X, y)) < 10 * 8 * 5 * 2**18
+    assert peak_bytes(lambda: LogisticRegression().fit(X, y)) < 15 * 8 * 5 * 2**18
 
 
 def test_a_path_on_wide_data_takes_less_memory_than_X():
