@@ -4,6 +4,11 @@ A script here reads a problem from its working folder, with X already stored by 
 and prints its library's version. For each tolerance on its input it then fits the path, writes the
 file `path` as triplets (point x outputs + output, column, value), and prints the seconds that the
 fit took. The intercepts follow the last column. Arrays are raw doubles.
+
+To install the peers, get R with glmnet and jsonlite, and run:
+
+    python -m venv ~/.cache/logreg_fast/environments/adelie
+    ~/.cache/logreg_fast/environments/adelie/bin/pip install adelie
 """
 
 import contextlib

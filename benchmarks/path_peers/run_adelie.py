@@ -4,12 +4,13 @@ import json
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 try:
-    import adelie
+    import adelie  # type: ignore[import-not-found]
 except ModuleNotFoundError:
     print("missing")
     sys.exit()
@@ -25,7 +26,7 @@ else:
 as_matrix = adelie.matrix.sparse if problem["sparse"] else adelie.matrix.dense
 
 
-def fit(lambdas, tolerance):
+def fit(lambdas: Any, tolerance: float) -> Any:
     return adelie.grpnet(
         as_matrix(X, n_threads=n_threads),
         adelie.glm.binomial(y),
