@@ -15,7 +15,6 @@ from scipy import sparse
 
 from .objective import Model
 from .results import OURS
-from .worker import CORES
 from .workloads import Workload
 
 MAX_ITER = 100_000  # so that the tolerance alone stops a peer
@@ -33,7 +32,7 @@ class Contestant:
 
 
 def _fitted(estimator: Any, w: Workload) -> Model:
-    estimator.fit(w.X, w.y)
+    estimator.fit(w.X, w.y, sample_weight=w.weights)
     return estimator.coef_, estimator.intercept_
 
 
@@ -66,12 +65,13 @@ def _intelex(solver: str, w: Workload, tol: float) -> Model:
         os.environ["SKLEARNEX_PREVIEW"] = "1"  # without it, this solver is scikit-learn's
     from sklearnex.linear_model import LogisticRegression
 
-    return _fitted(LogisticRegression(solver=solver, **_sklearn_options(w, tol)), w)
+    options = _sklearn_options(w, tol)
+    return _fitted(LogisticRegression(solver=solver, n_jobs=w.n_threads, **options), w)
 
 
 def _alpha(w: Workload) -> float:
     """The penalty's strength for libraries that take the mean of the loss, not its sum."""
-    return 1 / (w.C * len(w.y))
+    return 1 / (w.C * (len(w.y) if w.weights is None else w.weights.sum()))
 
 
 def _glum(w: Workload, tol: float) -> Model:
@@ -82,6 +82,7 @@ def _glum(w: Workload, tol: float) -> Model:
         alpha=_alpha(w),
         l1_ratio=w.l1_ratio,
         fit_intercept=w.fit_intercept,
+        drop_first=bool(np.isinf(w.C)),  # of a frame's levels, as we do
         gradient_tol=tol,
         max_iter=MAX_ITER,
     )
@@ -103,7 +104,8 @@ def _liblinear(dual: bool, w: Workload, tol: float) -> Model:
     from liblinear.liblinearutil import train
 
     solver = 7 if dual else 6 if w.l1_ratio else 0
-    options = f"-q -s {solver} -c {w.C} -e {tol}" + " -B 1 -R" * w.fit_intercept
+    C = min(w.C, 1e12)  # the nearest that it comes to no penalty
+    options = f"-q -s {solver} -c {C} -e {tol}" + " -B 1 -R" * w.fit_intercept
     model = train(w.y, sparse.csr_matrix(w.X), options)  # it reads dense X in a Python loop
     columns = w.X.shape[1]
     sign = 1 if model.get_labels()[0] == 1 else -1  # its positive class is the first it met
@@ -120,7 +122,7 @@ def _snapml(dual: bool, w: Workload, tol: float) -> Model:
         dual=dual,
         tol=tol,
         max_iter=MAX_ITER,
-        n_jobs=CORES,
+        n_jobs=w.n_threads,
         random_state=0,
     )
     return _fitted(estimator, w)
@@ -137,7 +139,7 @@ def _cyanure(solver: str, w: Workload, tol: float) -> Model:
         solver=solver,
         tol=tol,
         max_iter=MAX_ITER // 10,  # it allocates a log of this length
-        n_threads=CORES,
+        n_threads=w.n_threads,
     ).fit(w.X, w.y)
     return estimator.coef_.T, estimator.intercept_ if w.fit_intercept else 0.0
 

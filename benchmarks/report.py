@@ -38,7 +38,7 @@ def details(rows: list[Row]) -> str:
         ours = next((row.seconds for row in group if row.contestant == OURS), None)
         group.sort(key=lambda row: (not row.seconds, row.seconds or row.slower_than or math.inf))
         header = [f"{suite}: {case}", "ms", "x ours", "peak MB", "tol", "gap", "accuracy", ""]
-        tables.append(_table([header, *(_cells(row, ours) for row in group)]))
+        tables.append(table([header, *(_cells(row, ours) for row in group)]))
     return "\n\n".join(tables)
 
 
@@ -49,7 +49,7 @@ def summary(rows: list[Row]) -> str:
         lines.append(
             [f"{duel.suite}: {duel.case}", *times, _ratio(duel.theirs, duel.ours), duel.peer]
         )
-    return _table(lines)
+    return table(lines)
 
 
 def milliseconds(seconds: float | None) -> str:
@@ -87,7 +87,7 @@ def _number(value: float | None, style: str) -> str:
     return "" if value is None else format(value, style)
 
 
-def _table(lines: list[list[str]]) -> str:
+def table(lines: list[list[str]]) -> str:
     """Text to the left in the first and last columns, numbers to the right; no empty columns."""
     names, *numbers, notes = zip(*lines, strict=True)
     columns = [[name.ljust(max(map(len, names))) for name in names]]

@@ -56,15 +56,18 @@ def load(path: Path) -> list[Row]:
     return [Row(**row) for row in json.loads(path.read_text())["rows"]] if path.exists() else []
 
 
-def save(path: Path, rows: list[Row]) -> None:
+def machine() -> dict[str, object]:
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    machine = {
+    return {
         "cpu": cpu[1] if cpu else platform.machine(),
         "cores": CORES,
         "python": platform.python_version(),
         "numpy": version_of("numpy"),
     }
-    report = {"machine": machine, "rows": [asdict(row) for row in rows]}
+
+
+def save(path: Path, rows: list[Row]) -> None:
+    report = {"machine": machine(), "rows": [asdict(row) for row in rows]}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(report, indent=1) + "\n")
 

@@ -38,6 +38,8 @@ def repeats_for(seconds: float) -> int:
 class Worker:
     """Runs `set_up(*args)` in a new process, then times the function that it returns."""
 
+    grace = 0.5  # seconds past its limit after which a call's process is killed
+
     def __init__(self, set_up: Callable[..., Callable[..., Any]], *args: object) -> None:
         self._task = (set_up, args)
         self._running = contextlib.ExitStack()
@@ -53,22 +55,27 @@ class Worker:
         """Time `repeats` calls. Raises TimeoutError if together they take over `limit` seconds."""
         pipe = self._pipe or self._start()
         pipe.send((args, repeats, limit))
-        if not pipe.poll(limit + 0.5):  # compiled code does not notice the process's own alarm
+        if not pipe.poll(
+            limit + self.grace
+        ):  # compiled code does not notice the process's own alarm
             self._stop()
             raise TimeoutError
         timing: Timing = _receive(pipe)
         return timing
 
     def _start(self) -> Connection:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, far_end = context.Pipe()
-        process = context.Process(target=_serve, args=(far_end, *self._task))
-        process.start()
-        far_end.close()
-        self._running.callback(process.join)
-        self._running.callback(process.kill)
+        self._pipe, far_end = multiprocessing.Pipe()
+        with far_end:
+            self._launch(far_end)
         _receive(self._pipe)
         return self._pipe
+
+    def _launch(self, pipe: Connection) -> None:
+        context = multiprocessing.get_context("spawn")
+        process = context.Process(target=serve, args=(pipe, *self._task))
+        process.start()
+        self._running.callback(process.join)
+        self._running.callback(process.kill)
 
     def _stop(self) -> None:
         self._running.close()
@@ -85,7 +92,7 @@ def _receive(pipe: Connection) -> Any:
     return reply
 
 
-def _serve(pipe: Connection, set_up: Callable[..., Any], args: tuple[object, ...]) -> None:
+def serve(pipe: Connection, set_up: Callable[..., Any], args: tuple[object, ...]) -> None:
     warnings.simplefilter("ignore")
     for stream in (1, 2):  # peers log from compiled code too
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)

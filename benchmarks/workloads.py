@@ -9,6 +9,7 @@ from scipy import sparse
 from . import datasets
 from .cache import Array, Data, Matrix
 from .datasets import standardised
+from .worker import CORES
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,12 @@ class Workload:
     l1_ratio: float = 0.0
     fit_intercept: bool = True
     test: Data | None = None
+    weights: Array | None = None  # of the rows
+    n_threads: int = CORES
 
     @property
     def n_classes(self) -> int:
-        return int(self.y.max()) + 1
+        return int(np.max(self.y)) + 1
 
     @property
     def is_sparse(self) -> bool:

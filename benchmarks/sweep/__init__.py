@@ -1,0 +1,1 @@
+"""Speed and accuracy on problems drawn at random. Run `python -m benchmarks.sweep --help`."""
