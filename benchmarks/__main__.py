@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from . import chart, report, results
 from .options import Options
-from .suites import cv, descent, fit, frames, guest, paths, predict, step
+from .suites import cv, descent, fit, frames, guest, inference, paths, predict, step
 
 SUITES = {
     "fit": fit,
@@ -16,6 +16,7 @@ SUITES = {
     "step": step,
     "predict": predict,
     "frames": frames,
+    "inference": inference,
     "cv": cv,
     "guest": guest,
 }

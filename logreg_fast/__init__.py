@@ -4,6 +4,8 @@ from importlib import import_module
 from types import ModuleType
 
 from ._config import show_config
+from ._firth import FirthLogisticRegression
+from ._inference.summary import MarginalEffects, Summary
 from ._logistic import LogisticRegression
 from ._logistic_cv import LogisticRegressionCV
 from ._path import RegularizationPath, regularization_path
@@ -27,11 +29,14 @@ from .functions import (
 __all__ = [
     "ConvergenceWarning",
     "DataConversionWarning",
+    "FirthLogisticRegression",
     "LogisticRegression",
     "LogisticRegressionCV",
+    "MarginalEffects",
     "NotFittedError",
     "RegularizationPath",
     "SeparationWarning",
+    "Summary",
     "__version__",
     "compute_cost_function",
     "compute_gradient",

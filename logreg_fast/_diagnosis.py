@@ -27,21 +27,28 @@ def explaining_overflow(training: TrainingSet, cause: str = TOO_EXTREME) -> Iter
         raise training.explain_not_finite(f"The fit overflowed: {cause}.") from None
 
 
+def describe_separation(objective: Objective, ray: Floats, names: list[str] | None) -> str:
+    columns, n_rows = separating_columns(objective, ray)
+    named = listed(column_label(column, names) for column in columns)
+    feat = "fitted" if objective.n_outputs == 1 else "told from another class"
+    remedy = "a finite C" if objective.penalty.is_zero().all() else "a penalty_factor above 0"
+    if objective.n_outputs == 1:
+        remedy += ", or FirthLogisticRegression for finite estimates with tests and intervals"
+    else:
+        remedy += ", or merge rare classes or levels"
+    return (
+        f"The classes are separated by column{'s' * (len(columns) > 1)} {named}: "
+        f"{n_rows} of {objective.n_rows} rows can be {feat} perfectly, so without a penalty "
+        f"the best coefficients are infinite. Use {remedy}."
+    )
+
+
 def warn_unless_converged(
     objective: Objective, solution: Solution, stopping: Stopping, names: list[str] | None = None
 ) -> None:
     if solution.separation is not None:
-        columns, n_rows = separating_columns(objective, solution.separation)
-        feat = "fitted" if objective.n_outputs == 1 else "told from another class"
-        remedy = "a finite C" if objective.penalty.is_zero().all() else "a penalty_factor above 0"
-        named = listed(column_label(column, names) for column in columns)
-        warn(
-            SeparationWarning,
-            f"The classes are separated by column{'s' * (len(columns) > 1)} {named}: "
-            f"{n_rows} of {objective.n_rows} rows can be {feat} perfectly, so without a penalty "
-            "the best coefficients are infinite. Those returned only show the direction. "
-            f"Use {remedy}.",
-        )
+        problem = describe_separation(objective, solution.separation, names)
+        warn(SeparationWarning, f"{problem} The coefficients returned only show the direction.")
     elif not solution.converged:
         sizes = typical_sizes(objective.data)
         for column in np.flatnonzero((sizes > 0) & (sizes < 1e-140)):

@@ -8,7 +8,11 @@ import numpy as np
 
 from ._classifier import LinearClassifier
 from ._diagnosis import TOO_EXTREME, explaining_overflow, warn_if_cost_rises, warn_unless_converged
+from ._inference import validity
+from ._inference.summarise import summarise
+from ._inference.summary import Summary
 from ._inputs import settings, spellings
+from ._inputs.frames import require_same_index
 from ._inputs.penalties import PerColumn, exempt_columns, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._problem.objective import Objective
@@ -113,6 +117,31 @@ class LogisticRegression(LinearClassifier):
         fitted["coef_"], fitted["intercept_"] = training.to_model(coefficients)
         self._replace_fit(fitted | training.attributes())
         return self
+
+    def summary(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        cov: str = "model",
+        clusters: ArrayLike | None = None,
+        level: float = 0.95,
+        reference: Any = None,
+    ) -> Summary:
+        """Standard errors, tests and intervals, from the data of a fit with no penalty.
+
+        `cov` is "model", "HC0" to "HC3", or "cluster". Weights are frequencies. The log-odds are
+        against the class `reference`, by default the first.
+        """
+        require_same_index(X, clusters=clusters)
+        training = validity.read_again(self, X, y, sample_weight, offset)
+        by_descent = spellings.wants_descent(self.solver, self.lr, self.n_iters)
+        C = spellings.inverse_strength(self.penalty, self.C, by_descent, self.alpha)
+        penalty = read_penalty(training, C, 0.0, self.penalty_factor, self.bounds)
+        validity.require_plain_likelihood(penalty, self.class_weight)
+        return summarise(self, training, penalty, cov, clusters, level, reference)
 
     def _warm_coefficients(self, training: TrainingSet) -> Floats | None:
         """The last fit's coefficients, if `warm_start` is on and they suit the new data."""

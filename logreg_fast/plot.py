@@ -11,6 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from ._inference.summary import Summary
 from ._inputs import settings
 from ._inputs.numbers import as_row_values
 from ._logistic import LogisticRegression
@@ -20,7 +21,7 @@ from ._typing import ArrayLike
 from ._validation.grid import standard_errors
 from ._validation.scoring import AUTOMATIC
 
-__all__ = ["coefficient_path", "cost_history", "cv_curve"]
+__all__ = ["coefficient_path", "cost_history", "cv_curve", "odds_ratios"]
 
 
 def cost_history(model: LogisticRegression | ArrayLike, *, ax: Axes | None = None) -> Axes:
@@ -98,6 +99,32 @@ def cv_curve(model: LogisticRegressionCV, *, ax: Axes | None = None) -> Axes:
     lines.append(ax.axvline(model.C_, color="0.3", linestyle="--", linewidth=1))
     ax.set(xscale="log", xlabel="C", ylabel=f"held-out {name}")
     _legend(ax, lines, labels)
+    return ax
+
+
+def odds_ratios(summary: Summary, *, ax: Axes | None = None) -> Axes:
+    """A forest plot: each odds ratio with its confidence interval, without the intercept."""
+    if not isinstance(summary, Summary):
+        raise ValueError("odds_ratios needs the result of model.summary(X, y).")
+    first, n_classes = int(summary.has_intercept), len(summary.classes)
+    names = summary.names[first:]
+    ratios = summary.odds_ratio.reshape(n_classes, -1)[:, first:]
+    ends = summary.odds_ratio_conf_int.reshape(n_classes, -1, 2)[:, first:]
+    for name in names[~(np.isfinite(ends) & (ends > 0)).all(axis=(0, 2))]:
+        raise ValueError(f"The odds ratio of {name!r} is too extreme to draw. Rescale the column.")
+
+    ax = _axes(ax)
+    ax.axvline(1, color="0.3", linewidth=0.7, zorder=1)
+    lines = []
+    for k in range(n_classes):
+        heights = np.arange(len(names)) + 0.7 * ((k + 0.5) / n_classes - 0.5)
+        lines += ax.plot(ratios[k], heights, "s", markersize=4)
+        ax.hlines(heights, ends[k, :, 0], ends[k, :, 1], color=lines[-1].get_color())
+    ax.set_yticks(range(len(names)), names, parse_math=False, usetex=False)
+    label = f"odds ratio, with {100 * summary.level:g}% interval"
+    ax.set(xscale="log", xlabel=label, ylim=(len(names) - 0.5, -0.5))
+    if n_classes > 1:
+        _legend(ax, lines, [f"{each} against {summary.reference}" for each in summary.classes])
     return ax
 
 

@@ -29,7 +29,7 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {n_rows} rows, {len(labels)} labels."
         )
-    missing = _find_missing(labels)
+    missing = find_missing(labels)
     if isinstance(y, np.ndarray) and hasattr(y, "mask"):
         missing = np.ma.getmaskarray(y).ravel() | (False if missing is None else missing)
     if missing is not None and missing.any():
@@ -69,7 +69,7 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
     return classes, np.searchsorted(classes, labels).astype(np.float32)
 
 
-def _find_missing(labels: Array) -> Array | None:
+def find_missing(labels: Array) -> Array | None:
     if labels.dtype.kind in "fmM":
         return ~np.isfinite(labels)
     if labels.dtype.kind in "OT" and any(map(_is_missing, set(labels.tolist()))):

@@ -106,14 +106,16 @@ def read_training_set(
     fit_intercept: bool,
     as_given: bool = False,
     threads: Threads,
+    encoded: tuple[Features, Encoding | None] | None = None,
 ) -> TrainingSet:
     """Unless `as_given`, the problem is restated in ways that keep its optimum but not its path.
 
     Unless `penalised`, one level of each categorical column is its reference. So it is in the
-    columns whose names or positions are `exempt` from the penalty.
+    columns whose names or positions are `exempt` from the penalty. `encoded` is X as a fitted
+    model reads it, if no encoding is to be learned.
     """
     require_same_index(X, y=y, sample_weight=sample_weight, offset=offset)
-    features, encoding = learn_features(
+    features, encoding = encoded or learn_features(
         X, lambda j, name: not penalised or j in exempt or name in exempt, fit_intercept
     )
     n_rows = features.shape[0]

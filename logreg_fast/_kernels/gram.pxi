@@ -11,7 +11,7 @@ cdef void spread_over_classes(double* row, Py_ssize_t size, const double[::1] p)
     for j in range(size - 1, -1, -1):
         value = row[j]
         for k in range(p.shape[0]):
-            row[j * p.shape[0] + k] = value * p[k] if p[k] > 1e-100 else 0
+            row[j * p.shape[0] + k] = value * p[k] if fabs(p[k]) > 1e-100 else 0
 
 
 def add_gram(

@@ -1,0 +1,112 @@
+"""Sandwich estimates of the covariance, as R's sandwich package defines them (Zeileis, 2006)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._inputs.labels import find_missing
+from .._problem.design import Design
+from .._problem.forms import symmetric
+from .._problem.observations import Observations
+from .._problem.rows import Rows
+from .._typing import ArrayLike, Floats, Indices
+from . import sums
+from .likelihood import Maximum
+
+_KINDS = ("model", "HC0", "HC1", "HC2", "HC3", "cluster")
+_LEVERAGE_POWERS = {"HC2": 1, "HC3": 2}
+
+
+class Recipe(NamedTuple):
+    kind: str
+    clusters: Indices | None = None  # each row's, counted from 0
+    n_clusters: int = 0
+
+    def __str__(self) -> str:
+        if self.clusters is None:
+            return self.kind
+        return f"{self.kind}, {self.n_clusters:,} clusters"
+
+
+def read_recipe(cov: object, clusters: ArrayLike | None, data: Observations) -> Recipe:
+    if not isinstance(cov, str) or cov not in _KINDS:
+        raise ValueError(f"cov must be one of {', '.join(map(repr, _KINDS))}, not {cov!r}.")
+    if cov in _LEVERAGE_POWERS and (clusters is not None or data.loss.n_outputs > 1):
+        raise ValueError(f"cov={cov!r} is for two classes and no clusters. Use 'HC0' or 'HC1'.")
+    if clusters is None:
+        if cov == "cluster":
+            raise ValueError("cov='cluster' needs clusters, a label for each row.")
+        return Recipe(cov)
+    return Recipe("HC1" if cov == "HC1" else "cluster", *_number_clusters(clusters, data))
+
+
+def _number_clusters(clusters: ArrayLike, data: Observations) -> tuple[Indices, int]:
+    """Each row's cluster, and how many clusters have any weight."""
+    if isinstance(clusters, list | tuple):  # NumPy would unpack tuples, and spell numbers
+        clusters = np.fromiter(clusters, np.object_)
+    labels = np.asarray(clusters)
+    if labels.shape != (data.design.n_rows,):
+        raise ValueError(
+            f"clusters must have one label for each of the {data.design.n_rows} rows, but has "
+            f"shape {labels.shape}."
+        )
+    for missing in (
+        find_missing(labels),
+        np.ma.getmaskarray(clusters) if np.ma.isMA(clusters) else None,
+    ):
+        if missing is not None and np.any(missing):
+            raise ValueError(f"clusters has a missing label in row {np.argmax(missing)}.")
+    if labels.dtype == object:  # they may have no order
+        seen: dict[object, int] = {}
+        codes = np.array([seen.setdefault(label, len(seen)) for label in labels], np.int64)
+    else:
+        codes = np.unique(labels, return_inverse=True)[1].astype(np.int64)
+    count = int(np.count_nonzero(np.bincount(codes, data.weights)))
+    if count < 2:
+        raise ValueError("clusters has only one label, and a covariance needs at least two.")
+    return codes, count
+
+
+def estimate_covariance(data: Rows, maximum: Maximum, recipe: Recipe) -> Floats:
+    bread = maximum.covariance
+    if recipe.kind == "model":
+        return bread
+    meat = _meat(data, maximum, recipe)
+    if recipe.kind == "HC1":
+        n_rows, n_free = data.total_weight, np.count_nonzero(np.diag(bread))
+        if n_rows <= n_free:
+            raise _too_light(recipe)
+        meat *= (n_rows - (recipe.clusters is not None)) / (n_rows - n_free)
+    sandwich: Floats = bread @ meat @ bread
+    if (np.diag(sandwich) < 1e-12 * np.diag(bread)).any():
+        raise ValueError(
+            "A robust standard error is zero, as when columns of X only tell the clusters apart. "
+            "Drop those columns, or use other clusters."
+        )
+    return (sandwich + sandwich.T) / 2
+
+
+def _meat(data: Rows, maximum: Maximum, recipe: Recipe) -> Floats:
+    if recipe.clusters is not None:
+        n_labels = int(recipe.clusters.max()) + 1
+        scores = data.reduce(sums.cluster_scores, maximum.coefficients, recipe.clusters, n_labels)
+        factors = np.full(n_labels, recipe.n_clusters / (recipe.n_clusters - 1))
+        return symmetric(Design(scores, None, False, data.design.threads).gram(factors))
+    if recipe.kind not in _LEVERAGE_POWERS:
+        return data.reduce(sums.score_products, maximum.coefficients)
+    meat, n_saturated = data.reduce(
+        sums.inflated_score_products,
+        maximum.coefficients,
+        maximum.covariance,
+        _LEVERAGE_POWERS[recipe.kind],
+    )
+    if n_saturated:
+        raise _too_light(recipe)
+    return meat
+
+
+def _too_light(recipe: Recipe) -> ValueError:
+    return ValueError(
+        f"There are too few observations for cov={recipe.kind!r}. Weights count as frequencies, "
+        "so do not scale them down; or use 'HC0'."
+    )

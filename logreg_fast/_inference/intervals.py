@@ -1,0 +1,45 @@
+"""Confidence intervals for predicted probabilities, by the delta method on their log-odds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._problem.design import Design
+from .._problem.forms import quadratic_forms
+from .._typing import Floats
+from .estimate import Estimate, NewRows
+from .sums import class_scores, softmax
+
+
+class ProbabilityInterval(NamedTuple):
+    """For each row, of `classes_[1]`; or with more classes, a column for each."""
+
+    probability: Floats
+    lower: Floats
+    upper: Floats
+
+
+def probability_interval(estimate: Estimate, rows: NewRows, z: float) -> ProbabilityInterval:
+    pieces = [_log_odds(estimate, design, offsets) for _, design, offsets in rows.pieces()]
+    log_odds, variances = np.concatenate(pieces, axis=1)
+    if log_odds.shape[1] == 1:
+        log_odds, variances = log_odds[:, 0], variances[:, 0]
+    margin = z * np.sqrt(np.maximum(variances, 0))
+    ends = (log_odds, log_odds - margin, log_odds + margin)
+    return ProbabilityInterval(*(np.exp(-np.logaddexp(0, -end)) for end in ends))
+
+
+def _log_odds(estimate: Estimate, design: Design, offsets: Floats | None) -> Floats:
+    """The log-odds of each class against all the others, stacked on their variances."""
+    scores = class_scores(design, estimate.coefficients, offsets)
+    if scores.shape[1] == 2:
+        return np.array([scores[:, 1], quadratic_forms(design, estimate.covariance)])[..., None]
+    result = np.empty((2, *scores.shape))
+    for k in range(scores.shape[1]):
+        others = scores.copy()
+        others[:, k] = -np.inf
+        slopes = np.ascontiguousarray(-softmax(others))  # of the log-odds, in each score
+        slopes[:, k] = 1
+        result[0, :, k] = scores[:, k] - np.logaddexp.reduce(others, axis=1)
+        result[1, :, k] = quadratic_forms(design, estimate.covariance, slopes)
+    return result

@@ -1,0 +1,81 @@
+"""The maximum of the likelihood, to all the digits that a table can show."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._inputs.training_set import TrainingSet
+from .._problem.design import Design
+from .._problem.objective import NotFiniteError, Objective
+from .._problem.observations import Observations
+from .._problem.penalty import Penalty
+from .._problem.rows import Rows
+from .._solvers.information import Information
+from .._solvers.newton import Stopping
+from .._solvers.solver import solve
+from .._typing import Floats
+from . import sums, validity
+
+_SETTLED = 1e-19  # a relative gap at which the Hessian has eight digits or more
+_MOST_HESSIANS = 8
+
+
+class Maximum(NamedTuple):
+    """In the solvers' coordinates. Of three or more classes, the first is held where it was."""
+
+    coefficients: Floats
+    loss: float
+    covariance: Floats  # the inverse of the information
+
+
+def polish(training: TrainingSet, coefficients: Floats, allowed_gap: float) -> Maximum:
+    """Newton's method from a model's coefficients, which must be within `allowed_gap` already."""
+    data, size = training.data, len(coefficients)
+    n_outputs = data.loss.n_outputs
+    free = np.flatnonzero(np.arange(size) % n_outputs >= (n_outputs > 1))
+    step = np.zeros(size)
+    for _ in range(_MOST_HESSIANS):
+        loss, gradient, hessian = data.reduce(sums.derivatives, coefficients)
+        if not math.isfinite(loss):
+            raise NotFiniteError
+        information = Information(hessian[np.ix_(free, free)])
+        if information.is_singular:
+            break
+        step[free] = -information.solve(gradient[free])
+        decrease = -(gradient @ step) / 2
+        if not decrease <= allowed_gap * loss:
+            validity.refuse_unless_finite_optimum(training)
+            validity.refuse_other_data()
+        if decrease <= _SETTLED * loss and not data.reduce(
+            sums.count_unsettled, coefficients, step
+        ):
+            covariance = np.zeros((size, size))
+            covariance[np.ix_(free, free)] = information.inverse
+            return Maximum(coefficients + step, loss, covariance)
+        # A second step with the same Hessian is cheap, and usually saves a third Hessian.
+        coefficients = coefficients + step
+        coefficients[free] -= information.solve(data.reduce(sums.gradient, coefficients)[free])
+    validity.refuse_unless_finite_optimum(training)
+    raise ValueError(
+        "The likelihood is too flat at the model's coefficients for standard errors. Check that "
+        "this is the data of the fit, and look for extreme values and nearly collinear columns."
+    )
+
+
+def null_loss(data: Rows) -> float:
+    """The least loss with the intercepts and offsets alone."""
+    n_outputs = data.loss.n_outputs
+    if not data.has_offsets:
+        return Objective(data, Penalty.even(0.0, data.design, n_outputs)).null_value()
+    blank = data.transformed(_with_blank_column)
+    assert blank is not None
+    objective = Objective(blank, Penalty.even(1.0, blank.design, n_outputs))
+    return solve(objective, Stopping(1e-14, 1000)).point.loss
+
+
+def _with_blank_column(data: Observations) -> Observations:
+    """In place of all the others, since the solvers need one."""
+    design = data.design
+    blank = Design(np.zeros((design.n_rows, 1)), None, design.has_intercept, design.threads)
+    return Observations(blank, data.loss, data.labels, data.weights, data.offsets)

@@ -1,0 +1,113 @@
+"""Average marginal effects on the probabilities, with their gradients for the delta method.
+
+J = diag(p) - p p' is the derivative of a row's probabilities in its scores. Results have an entry
+for each output: of two classes, only for the second.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._problem.design import Design
+from .._typing import Floats
+from .estimate import Estimate, NewRows
+from .sums import class_scores, for_each_class, softmax
+
+
+class _Block(NamedTuple):
+    design: Design
+    offsets: Floats | None
+    shares: Floats  # of the weight of all rows
+
+
+def average_effects(
+    estimate: Estimate, rows: NewRows, weights: Floats
+) -> tuple[list[int], Floats, Floats]:
+    """The columns that have an effect; and for each output and column, it and its variance.
+
+    A number's effect is a derivative. A level's is the change from its column's first level.
+    """
+    factors, shares = _factors(estimate), weights / weights.sum()
+    totals = sum(
+        _effects(_Block(design, offsets, shares[at]), estimate, factors)
+        for at, design, offsets in rows.pieces()
+    )
+    baselines = {levels[0] for levels in factors}
+    columns = [j for j in range(rows.uncentred.n_columns) if j not in baselines]
+    kept = np.asarray(totals)[:, columns]
+    effects, gradients = kept[..., 0], kept[..., 1:]
+    return columns, effects, (gradients @ estimate.covariance * gradients).sum(axis=-1)
+
+
+def _factors(estimate: Estimate) -> list[list[int | None]]:
+    """For each categorical column, where its levels lie in the matrix. None for a reference."""
+    encoding = estimate.model.encoding_
+    if encoding is None:
+        return []
+    places: dict[str, list[int | None]] = {
+        name: [None] * (name in encoding.references) for name in encoding.levels
+    }
+    for column, source in enumerate(encoding.sources):
+        places.get(source, []).append(column)
+    return list(places.values())
+
+
+def _effects(block: _Block, estimate: Estimate, factors: list[list[int | None]]) -> Floats:
+    """For each output and column: the effect, then its gradient. It adds up over blocks."""
+    table = estimate.coefficients.reshape(block.design.n_terms, -1)
+    effects = _derivatives(block, table)
+    for levels in factors:
+        columns = [level for level in levels if level is not None]
+        centre = np.zeros(len(columns)) if estimate.centre is None else estimate.centre[columns]
+        others = table.copy()
+        others[columns] = 0
+        scores = class_scores(block.design, others.ravel(), block.offsets)
+        for level in levels:
+            values = np.array([column == level for column in columns]) - centre
+            mean = _mean_probabilities(block, scores, table, columns, values)
+            if level == levels[0]:
+                baseline = mean
+            else:
+                effects[:, level] = mean - baseline
+    return effects
+
+
+def _derivatives(block: _Block, table: Floats) -> Floats:
+    """The mean of J table[j] for each column j, and its gradient."""
+    design, (n_terms, n_outputs) = block.design, table.shape
+    p = softmax(class_scores(design, table.ravel(), block.offsets))[:, -n_outputs:]
+    effects = np.zeros((n_outputs, n_terms))
+    gradients = np.zeros((n_outputs, n_terms, table.size))
+    for k in range(n_outputs):
+        of_k = _slopes(p, k) * block.shares[:, None]
+        mean = of_k.sum(axis=0)
+        effects[k], gradients[k] = table @ mean, np.kron(np.eye(n_terms), mean)
+        for c in range(n_outputs):
+            # The derivative of J[k, c] in each score.
+            bends = of_k * ((k == c) - p[:, [c]])
+            bends -= _slopes(p, c) * (p[:, k] * block.shares)[:, None]
+            gradients[k] += np.outer(
+                table[:, c], design.transposed_times(np.ascontiguousarray(bends))
+            )
+    return np.dstack([effects, gradients])
+
+
+def _mean_probabilities(
+    block: _Block, scores: Floats, table: Floats, columns: list[int], values: Floats
+) -> Floats:
+    """With their gradients, if every row had `values` in `columns`, which `scores` leave out."""
+    n_outputs = table.shape[1]
+    p = softmax(scores + for_each_class(values[None] @ table[columns]))[:, -n_outputs:]
+    means = np.empty((n_outputs, 1 + table.size))
+    for k in range(n_outputs):
+        slopes = np.ascontiguousarray(_slopes(p, k) * block.shares[:, None])
+        gradient = block.design.transposed_times(slopes).reshape(table.shape)
+        gradient[columns] = np.outer(values, slopes.sum(axis=0))
+        means[k] = np.append((p[:, k] * block.shares).sum(), gradient)
+    return means
+
+
+def _slopes(p: Floats, k: int) -> Floats:
+    """Row k of J, for each row of p."""
+    slopes: Floats = p[:, [k]] * ((np.arange(p.shape[1]) == k) - p)
+    return slopes

@@ -1,0 +1,88 @@
+"""Tests and intervals from the profile of Firth's likelihood (Heinze and Schemper, 2002)."""
+
+import math
+
+import numpy as np
+
+from .._solvers.firth import FirthObjective, FirthPoint, descend, explore, holding
+from .._solvers.newton import Solution, Stopping
+from .._typing import Floats
+
+_STOPPING = Stopping(1e-14, 1000)
+_MOST_TRIALS = 100
+_PRECISION = 1e-5  # in standard errors, of a Newton step whose result has twice the digits
+
+
+def restricted(
+    objective: FirthObjective, start: FirthPoint, held: Floats, values: Floats
+) -> FirthPoint:
+    """The optimum among the coefficients with held @ coefficients = values."""
+    point, share = start, 1.0
+    for _ in range(_MOST_TRIALS):
+        # The other coefficients follow as the covariance predicts. Where that is far off, the
+        # optimum is tracked in shorter moves.
+        move = holding(point.covariance, held) @ (values - held @ point.coefficients)
+        guess = objective.evaluate(point.coefficients + share * move)
+        if not guess.value < 2 * point.value + 10:
+            share /= 2
+            continue
+        solution = descend(objective, guess, _STOPPING, held)
+        assert isinstance(solution.point, FirthPoint)
+        if not solution.gap < 1e-10:
+            share /= 2
+        elif share == 1:
+            return solution.point
+        else:
+            point, share = solution.point, min(1.0, 2 * share)
+    raise _lost()
+
+
+def lowest(objective: FirthObjective, point: FirthPoint, held: Floats) -> FirthPoint:
+    """`point`, unless another restricted optimum turns out to be better."""
+    found = explore(objective, Solution(point, 0.0, 0, converged=True), _STOPPING, held).point
+    assert isinstance(found, FirthPoint)
+    return found
+
+
+def likelihood_ratio(
+    objective: FirthObjective, best: FirthPoint, held: Floats, at: Floats
+) -> float:
+    """The statistic for the hypothesis that held @ coefficients = at."""
+    point = lowest(objective, restricted(objective, best, held, at), held)
+    return max(0.0, 2 * (point.value - best.value))
+
+
+def interval_end(objective: FirthObjective, best: FirthPoint, contrast: Floats, z: float) -> float:
+    """How far contrast @ coefficients can move, to the side of z, before the statistic is z^2.
+
+    Newton's method on the statistic's root, which is nearly linear, kept within a bracket.
+    """
+    direction, z = math.copysign(1, z) * contrast, abs(z)
+    estimate = direction @ best.coefficients
+    std_err = math.sqrt(direction @ best.covariance @ direction)
+    point, inside, outside, distance = best, 0.0, math.inf, z * std_err
+    for _ in range(_MOST_TRIALS):
+        point = restricted(objective, point, direction[None], np.array([estimate + distance]))
+        root = math.sqrt(max(0.0, 2 * (point.value - best.value)))
+        inside, outside = (distance, outside) if root < z else (inside, distance)
+        across = point.covariance @ direction
+        slope = float(point.gradient @ across / (direction @ across))  # the Lagrange multiplier
+        step = (z - root) * root / slope if slope > 0 and root > 0 else math.inf
+        is_close = abs(step) < _PRECISION * std_err
+        if is_close or outside - inside < _PRECISION**2 * std_err:
+            better = lowest(objective, point, direction[None])
+            if better is point:
+                return distance + step if is_close else distance
+            point, outside = better, math.inf
+            continue
+        distance += step
+        if not inside < distance < min(outside, 4 * inside or math.inf):
+            distance = (inside + outside) / 2 if outside < math.inf else 2 * inside
+    raise _lost()
+
+
+def _lost() -> ValueError:
+    return ValueError(
+        "The profile likelihood could not be followed, as the information is nearly singular "
+        "along it. Drop or combine columns, or use method='wald'."
+    )

@@ -1,0 +1,142 @@
+"""The cases in which a summary would mislead, each with an error that says what to do."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from .._classifier import LinearClassifier
+from .._diagnosis import describe_separation
+from .._inputs import settings
+from .._inputs.columns import column_label, listed
+from .._inputs.numbers import require_finite
+from .._inputs.training_set import TrainingSet, read_training_set
+from .._problem.objective import Objective
+from .._problem.penalty import Penalty
+from .._problem.rows import Rows
+from .._problem.threads import Threads
+from .._solvers.information import Information
+from .._solvers.newton import Stopping
+from .._solvers.solver import solve
+from .._typing import ArrayLike, Floats
+from . import sums
+
+_MOST_COEFFICIENTS = 5000  # several square matrices of this size are held at once
+_SAME_DATA = "Pass the X, y, sample_weight and offset that fit was given"
+
+
+def read_again(
+    model: LinearClassifier,
+    X: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    offset: ArrayLike | None,
+) -> TrainingSet:
+    """The training set of a fitted model, encoded as it was then."""
+    coef = require_finite(model._dense_coef(), "coef_")
+    require_finite(np.asarray(model.intercept_, float), "intercept_")
+    require_few_coefficients(coef.size)
+    if model.needs_offset_ and offset is None:
+        raise ValueError(f"This model was fitted with an offset. {_SAME_DATA}.")
+    training = read_training_set(
+        X,
+        y,
+        sample_weight,
+        offset=offset,
+        penalised=False,
+        fit_intercept=settings.flag(model.get_params()["fit_intercept"], "fit_intercept"),
+        threads=Threads(settings.thread_count(model.n_jobs)),
+        encoded=(model._features(X), model.encoding_),
+    )
+    for what, given, fitted in (
+        ("number of columns of X is", training.X.shape[1], coef.shape[1]),
+        ("classes of y are", training.classes.tolist(), model.classes_.tolist()),
+    ):
+        if given != fitted:
+            raise ValueError(f"The {what} {given}, but the fit saw {fitted}. {_SAME_DATA}.")
+    if training.present is not None or not training.data.class_weights.all():
+        raise ValueError(
+            "A class has no weight, so its log-odds are infinite. Leave out its rows and fit again."
+        )
+    return training
+
+
+def require_few_coefficients(size: int) -> None:
+    if size > _MOST_COEFFICIENTS:
+        raise ValueError(
+            f"The model has {size:,} coefficients, and their covariance matrix is limited to "
+            f"{_MOST_COEFFICIENTS:,}. Drop columns, or merge rare levels."
+        )
+
+
+def require_plain_likelihood(penalty: Penalty, class_weight: object) -> None:
+    if not penalty.is_zero().all():
+        raise ValueError(
+            "This model is penalised, which biases its coefficients, so standard errors and "
+            "p-values would not be valid. Fit LogisticRegression(C=np.inf), or "
+            "FirthLogisticRegression() if the classes are separated or the rows are few."
+        )
+    if class_weight is not None:
+        raise ValueError(
+            "class_weight makes the fit describe other data than were observed, so standard "
+            "errors would not be valid. Fit without it."
+        )
+
+
+def require_inside_bounds(training: TrainingSet, penalty: Penalty, coefficients: Floats) -> None:
+    if penalty.corners:
+        is_held = (coefficients <= penalty.corners.lower) | (coefficients >= penalty.corners.upper)
+        columns = np.unique(np.flatnonzero(is_held) // training.data.loss.n_outputs)
+        if len(columns):
+            named = listed(column_label(int(column), training.names) for column in columns)
+            raise ValueError(
+                f"A bound holds the coefficient of column {named}, so standard errors would not "
+                "be valid. Fit without the bound, or without the column."
+            )
+
+
+def allowed_gap(model: LinearClassifier) -> float:
+    """How far from the optimum, relatively, the model may seem on the data of its fit."""
+    gap = vars(model).get("gap_", 0.0) if vars(model).get("converged_") else 0.0
+    return 4 * max(float(gap), 1e-8)
+
+
+def largest_information(data: Rows) -> Information:
+    """That of two classes with even odds. The intercept comes first, so that it never depends."""
+    return Information(np.roll(data.reduce(sums.gram) / 4, int(data.design.has_intercept), (0, 1)))
+
+
+def describe_collinearity(training: TrainingSet, largest: Information) -> str:
+    has_intercept = training.data.design.has_intercept
+    columns = np.flatnonzero(largest.is_entangled()[has_intercept:])
+    named = listed(column_label(int(column), training.names) for column in columns)
+    if len(columns) == 1:
+        return f"Column {named} of X is constant, so its coefficient is not determined."
+    return f"Columns {named} of X are collinear, or nearly, so their effects cannot be told apart."
+
+
+def require_full_rank(training: TrainingSet) -> Information:
+    """Returns `largest_information`."""
+    largest = largest_information(training.data)
+    if largest.is_singular:
+        raise ValueError(
+            f"{describe_collinearity(training, largest)} Drop or combine columns (centre one "
+            "before taking its powers), and fit again."
+        )
+    return largest
+
+
+def refuse_other_data() -> NoReturn:
+    raise ValueError(
+        f"The model's coefficients are not the optimum for this data. {_SAME_DATA}. If you did, "
+        "fit again, with the default solver and enough iterations to converge."
+    )
+
+
+def refuse_unless_finite_optimum(training: TrainingSet) -> None:
+    """Look for the reason why Newton's method did not settle. It takes a new fit."""
+    require_full_rank(training)
+    data = training.data
+    objective = Objective(data, Penalty.even(0.0, data.design, data.loss.n_outputs))
+    ray = solve(objective, Stopping(1e-12, 1000)).separation
+    if ray is not None:
+        raise ValueError(describe_separation(objective, ray, training.names))

@@ -1,0 +1,183 @@
+"""Firth's (1993) penalised likelihood: the loss, less half the log-determinant of its Hessian."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._problem.forms import quadratic_forms, symmetric
+from .._problem.objective import Objective, Point
+from .._problem.observations import Observations
+from .._problem.penalty import Penalty
+from .._typing import Floats
+from .information import Information
+from .newton import Solution, Stopping, minimise
+from .solver import solve
+
+_MEMORY = 8
+# The objective is convex wherever no row's score has a variance above 2. Half of that is a margin.
+_SAFE_VARIANCE = 1.0
+_SCALES = (0.5, 2.0, 4.0)
+_ROWS_TRIED = 4
+
+
+@dataclass(slots=True)
+class FirthPoint(Point):
+    covariance: Floats  # the inverse of the information
+
+
+class FirthObjective(Objective):
+    """loss + log(det(I0) / det(I)) / 2 for two classes, where I = sum_i s_i p_i (1 - p_i) x_i x_i'.
+
+    I0 is I with every p_i at 1/2, where it is largest. It moves no optimum, but makes the value
+    positive and independent of the columns' units, as a relative gap needs.
+    """
+
+    def __init__(self, data: Observations, ceiling: Information) -> None:
+        """`ceiling` is I0, with its terms in any order."""
+        super().__init__(data, Penalty(np.zeros(data.design.n_terms)))
+        self.data: Observations = data
+        self._ceiling = ceiling.log_determinant
+
+    @cached_property
+    def has_free_weights(self) -> bool:
+        return False
+
+    def evaluate(self, coefficients: Floats) -> FirthPoint:
+        loss, gradient, fitted = self.data.evaluate(coefficients)
+        if math.isfinite(loss):
+            information = Information(symmetric(self.data.curvature(fitted).matrix()))
+            if not information.is_singular:
+                value = loss + (self._ceiling - information.log_determinant) / 2
+                gradient += _penalty_gradient(self.data, coefficients, fitted, information.inverse)
+                return FirthPoint(coefficients, value, gradient, fitted, loss, information.inverse)
+        return FirthPoint(coefficients, math.inf, gradient, fitted, loss, np.empty((0, 0)))
+
+
+def _penalty_gradient(
+    data: Observations, coefficients: Floats, variances: Floats, covariance: Floats
+) -> Floats:
+    """sum_i h_i (p_i - 1/2) x_i, where h_i is the leverage of row i."""
+    leverages = quadratic_forms(data.design, covariance) * variances[:, 0]
+    if data.weights is not None:
+        leverages *= data.weights
+    return (
+        data.design.transposed_times(
+            (np.tanh(_scores(data, coefficients) / 2) * leverages)[:, None]
+        )
+        / 2
+    )
+
+
+def _scores(data: Observations, coefficients: Floats) -> Floats:
+    scores = data.design.times(coefficients, 1)
+    return (scores if data.offsets is None else scores + data.offsets)[:, 0]
+
+
+def holding(covariance: Floats, held: Floats) -> Floats:
+    """The matrix that takes a change of held @ coefficients to the cheapest move that makes it."""
+    across = held @ covariance
+    return np.linalg.solve(across @ held.T, across).T
+
+
+class Scoring:
+    """Fisher scoring, with BFGS updates for the penalty's curvature, which is dear to compute.
+
+    No direction changes `held @ coefficients`.
+    """
+
+    is_exact = False
+    is_spent = False
+
+    def __init__(self, held: Floats | None) -> None:
+        self._held = held
+        self._secants: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
+        self._last: Point | None = None
+
+    def direction(self, point: Point, target: float) -> Floats:
+        assert isinstance(point, FirthPoint)
+        if self._last is not None:
+            step = point.coefficients - self._last.coefficients
+            change = point.gradient - self._last.gradient
+            if step @ change > 0:
+                self._secants.append((step, change))
+            else:  # the objective is not convex here, so what was learned before may mislead
+                self._secants.clear()
+        self._last = point
+
+        inverse, gradient = point.covariance, point.gradient
+        if self._held is not None:
+            undone = holding(inverse, self._held) @ self._held
+            inverse, gradient = inverse - undone @ inverse, gradient - gradient @ undone
+        for step, change in self._secants:
+            curvature, solved = step @ change, inverse @ change
+            half = np.outer(step, step * (1 + change @ solved / curvature) / 2 - solved)
+            inverse = inverse + (half + half.T) / curvature
+        direction: Floats = -inverse @ gradient
+        self._decrease = abs(float(gradient @ direction)) / 2
+        return direction
+
+    def gap(self, point: Point, target: float) -> float:
+        """The predicted decrease. Without convexity it is an estimate, not a bound."""
+        return self._decrease
+
+
+def descend(
+    objective: FirthObjective, point: Point, stopping: Stopping, held: Floats | None = None
+) -> Solution:
+    """The nearest minimum at which `held @ coefficients` is what it is at `point`."""
+    # If the updates get stuck, a fresh start without them may not.
+    return minimise(objective, point, iter([Scoring(held), Scoring(held)]), stopping)
+
+
+def explore(
+    objective: FirthObjective, solution: Solution, stopping: Stopping, held: Floats | None = None
+) -> Solution:
+    """The lowest minimum that restarts around `solution` find, and around each better one."""
+    for start in _restarts(objective.data, solution.point, held):
+        point = objective.evaluate(start)
+        if point.value < math.inf:
+            other = descend(objective, point, stopping, held)
+            if other.converged and other.point.value < solution.point.value * (1 - 1e-8):
+                return explore(objective, other, stopping, held)
+    return solution
+
+
+def _restarts(data: Observations, point: Point, held: Floats | None) -> Iterator[Floats]:
+    """Minima differ in which far-out rows lie near the boundary, where they add information.
+
+    Scaling the coefficients lets such rows go, and other starts pull one of them in.
+    """
+    assert isinstance(point, FirthPoint)
+    coefficients, free = point.coefficients, np.eye(len(point.coefficients))
+    if held is not None:
+        free -= holding(point.covariance, held) @ held
+    covariance = free @ point.covariance @ free.T
+    weights = 1.0 if data.weights is None else data.weights
+    variances = quadratic_forms(data.design, covariance)
+    rows = np.flatnonzero(variances * np.sign(weights) > _SAFE_VARIANCE)
+    if not len(rows):
+        return
+    for scale in _SCALES:
+        yield coefficients + (scale - 1) * (free @ coefficients)
+    scores = _scores(data, coefficients)
+    # What a row at the boundary adds to the log-determinant, less what it costs to bring it there.
+    gains = (np.log1p(weights * variances / 4) - scores**2 / variances)[rows]
+    gains[np.abs(scores[rows]) < 2] = -np.inf
+    for row in rows[np.argsort(-gains)[:_ROWS_TRIED]]:
+        terms = data.design.take_rows(np.array([row])).transposed_times(np.ones((1, 1)))
+        yield coefficients - covariance @ terms * scores[row] / variances[row]
+
+
+def first_point(objective: FirthObjective, square_sizes: Floats) -> FirthPoint:
+    """The optimum under a weak ridge, which is finite too, and takes far cheaper passes.
+
+    `square_sizes` has the mean square of each column.
+    """
+    ridge = np.append(square_sizes / 4, np.zeros(objective.n_intercepts))
+    opening = solve(Objective(objective.data, Penalty(ridge)), Stopping(1e-8, 50))
+    point = objective.evaluate(opening.point.coefficients)
+    return point if point.value < math.inf else objective.evaluate(objective.null_model())

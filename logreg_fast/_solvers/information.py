@@ -1,0 +1,44 @@
+"""An information matrix: its inverse, its determinant, and the columns that make it singular."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .._problem.forms import padded
+from .._typing import Array, Floats
+from .preconditioners import Cholesky
+
+# A pivot with this share of its diagonal entry leaves the inverse about six digits.
+_LEAST_PIVOT = 1e-10
+_LEAST_SHARE = 1e-4  # of a dependent coordinate that another must explain, to be named with it
+
+
+class Information:
+    def __init__(self, matrix: Floats) -> None:
+        self.matrix = matrix
+        self._factor = Cholesky(padded(matrix), np.zeros(len(matrix)))
+        self._pivots = np.diag(self._factor.upper_factor()) ** 2
+        # Those coordinates that are nearly combinations of earlier ones.
+        self.is_dependent: Array = self._pivots <= _LEAST_PIVOT * np.diag(matrix)
+        self.is_singular = bool(self._factor.n_weak or self.is_dependent.any())
+
+    def solve(self, vector: Floats) -> Floats:
+        return self._factor.solve(vector)
+
+    @cached_property
+    def inverse(self) -> Floats:
+        inverse = np.array([self.solve(unit) for unit in np.eye(len(self.matrix))])
+        return (inverse + inverse.T) / 2
+
+    @property
+    def log_determinant(self) -> float:
+        return float(np.log(self._pivots).sum())
+
+    def is_entangled(self) -> Array:
+        """The dependent coordinates, and those that they are combinations of."""
+        sizes = np.sqrt(np.diag(self.matrix)).clip(1e-150)
+        scaled, entangled = self.matrix / sizes / sizes[:, None], self.is_dependent.copy()
+        rest = scaled[~entangled]
+        shares = np.linalg.solve(rest[:, ~entangled], rest[:, entangled])
+        entangled[~self.is_dependent] = (np.abs(shares) > _LEAST_SHARE).any(axis=1)
+        return entangled

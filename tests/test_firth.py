@@ -1,0 +1,130 @@
+"""Firth's regression against closed forms, and against its definition optimised by SciPy."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, sparse, special, stats
+from support import draw, run_python
+
+from logreg_fast import ConvergenceWarning, FirthLogisticRegression, load
+
+assert_close = partial(np.testing.assert_allclose, rtol=1e-6, atol=1e-7)
+
+
+def objective(coef, terms, y, offset=0.0):
+    """Minus the penalised log-likelihood, and its gradient."""
+    scores = terms @ coef + offset
+    p, variances = special.expit(scores), special.expit(scores) * special.expit(-scores)
+    q, r = np.linalg.qr(terms * np.sqrt(variances)[:, None])
+    value = (np.logaddexp(0, scores) - y * scores).sum() - np.log(np.abs(np.diag(r))).sum()
+    return value, terms.T @ (p - y + (q**2).sum(axis=1) * (p - 0.5))
+
+
+def least_with(held, values, start, *problem):
+    free = np.delete(np.arange(len(start)), held)
+
+    def of_free(coef):
+        whole = np.empty(len(start))
+        whole[held], whole[free] = values, coef
+        value, gradient = objective(whole, *problem)
+        return value, gradient[free]
+
+    return optimize.minimize(of_free, start[free], jac=True, tol=1e-9).fun
+
+
+def test_a_two_by_two_table_gets_a_half_in_each_cell():
+    model = FirthLogisticRegression().fit([[0], [0], [1], [1]], [0, 1, 0, 1], [7, 3, 0, 12])
+    assert_close(model.intercept_, np.log(3.5 / 7.5))
+    assert_close(model.weights, np.log(12.5 / 0.5 * 7.5 / 3.5))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_modified_score_is_zero(seed):
+    rng = np.random.default_rng(seed)
+    X, y = draw(rng.choice([12, 40, 3000]), rng.integers(1, 9), seed)
+    X = np.exp(X) if seed % 3 == 0 else X
+    y = X[:, 0] > np.median(X[:, 0]) if seed % 2 else y
+    offset, fit_intercept = rng.standard_normal(len(y)) * (seed % 5 == 0), seed % 4 < 3
+    model = FirthLogisticRegression(fit_intercept=fit_intercept).fit(X, y, offset=offset)
+    terms = np.c_[X, np.ones((len(y), int(fit_intercept)))]
+    coef = np.append(model.coef_, model.intercept_)[: terms.shape[1]]
+    assert model.converged_
+    assert np.abs(objective(coef, terms, y, offset)[1]).max() < 1e-6 * np.sqrt(len(y))
+
+
+@pytest.mark.parametrize("is_separated", [False, True])
+def test_profile_intervals_and_tests(is_separated):
+    X, y = draw(60, 2)
+    X, offset = np.c_[X + 1, (np.arange(60) < 15) & (y | (not is_separated))], np.cos(range(60))
+    model = FirthLogisticRegression().fit(X, y, offset=offset)
+    summary = model.summary(X, y, offset=offset, level=0.9)
+    problem = (np.c_[np.ones(60), X], y, offset)
+    best = objective(summary.coef, *problem)[0]
+
+    def statistic(held, values):
+        return 2 * (least_with(held, values, summary.coef, *problem) - best)
+
+    for j, ends in enumerate(summary.conf_int):
+        assert ends[0] < summary.coef[j] < ends[1]
+        assert_close([statistic(j, end) for end in ends], stats.chi2.ppf(0.9, 1))
+        assert_close(summary.p_value[j], stats.chi2.sf(statistic(j, 0), 1))
+    assert_close(summary.lr_statistic, statistic([1, 2, 3], 0))
+    assert "profile-likelihood" in str(summary)
+
+
+def test_weights_layouts_and_units():
+    X, y = draw(80, 3)
+    counts = np.arange(80) % 3
+    expected = FirthLogisticRegression().fit(np.repeat(X, counts, 0), np.repeat(y, counts)).coef_
+    scales = np.array([3600, 1e-8, 1])
+    for store in np.asarray, np.asfortranarray, sparse.csr_array:
+        model = FirthLogisticRegression().fit(store(X * scales + [1.7e9, 0, 0]), y, counts)
+        assert_close(model.coef_ * scales, expected)
+
+
+def test_frames_and_saving(tmp_path):
+    X = pd.DataFrame({"arm": list("aaabbbccc")})
+    y = ["ill"] * 4 + ["well"] * 5
+    FirthLogisticRegression().fit(X, y).save(tmp_path / "model.json")
+    model = load(tmp_path / "model.json")
+    assert_close(model.predict_proba(X)[::3, 1], np.array([0.5, 2.5, 3.5]) / 4)
+    assert list(model.summary(X, y).names) == ["intercept", "arm[b]", "arm[c]"]
+
+
+def test_a_redundant_column_gets_a_zero_and_no_summary():
+    X, y = draw(n_columns=2)
+    wider = np.c_[X, X.sum(axis=1)]
+    with pytest.warns(UserWarning, match="Columns 0, 1, 2 of X are collinear"):
+        model = FirthLogisticRegression().fit(wider, y)
+    assert_close(model.weights, [*FirthLogisticRegression().fit(X, y).weights, 0])
+    with pytest.raises(ValueError, match="collinear"):
+        model.summary(wider, y)
+
+
+def test_refusals():
+    X, y = draw()
+    with pytest.raises(ValueError, match="Only binary"):
+        FirthLogisticRegression().fit(*draw(n_classes=3))
+    with pytest.raises(ValueError, match="NaN in row"):
+        FirthLogisticRegression().fit(np.where(X > 2, np.nan, X), y)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        FirthLogisticRegression(max_iter=0).fit(X, y)
+    model = FirthLogisticRegression().fit(X, y)
+    with pytest.raises(ValueError, match="not the optimum"):
+        model.summary(X[5:], y[5:])
+    with pytest.raises(ValueError, match="method must"):
+        model.summary(X, y, method="pl")
+
+
+def test_check_estimator():
+    """In a new process, since the array API check needs a variable set before SciPy loads."""
+    script = """
+from sklearn.utils.estimator_checks import check_estimator
+from logreg_fast import FirthLogisticRegression
+print(*(check["status"] for check in check_estimator(FirthLogisticRegression())))
+"""
+    statuses = run_python("-c", script, SCIPY_ARRAY_API="1").stdout.split()
+    assert len(statuses) > 50
+    assert set(statuses) == {"passed"}
