@@ -33,31 +33,30 @@ class Judge:
 
     def __init__(self, case: str) -> None:
         self.workload = replace(WORKLOADS[case](), l1_ratio=1.0)
-        self.Cs = _grid(self.workload)
+        self.Cs = lasso_grid(self.workload)
         record = cache.folder("optima") / f"path-{case}.npy"
         if not record.exists():
-            tight = _our_path(self.workload, self.Cs, tol=1e-6)
-            np.save(record, self._objectives(_as_triplets(tight)))
+            tight = our_path(self.workload, self.Cs, tol=1e-6)
+            np.save(record, objectives(self.workload, self.Cs, as_triplets(tight)))
         self._lowest = np.load(record)
 
     def worst_gap(self, triplets: Array) -> float:
-        gaps = self._objectives(triplets) / self._lowest - 1
+        gaps = objectives(self.workload, self.Cs, triplets) / self._lowest - 1
         if gaps.min() < -1e-10:  # the optima are ours, so every peer checks them
             raise SystemExit(f"Point {gaps.argmin()} lies {-gaps.min():.1e} below its optimum.")
         return float(gaps.max())
 
-    def _objectives(self, triplets: Array) -> Array:
-        X, n_classes = self.workload.X, self.workload.n_classes
-        n_outputs = 1 if n_classes == 2 else n_classes
-        shape = (N_POINTS * n_outputs, X.shape[1] + 1)
-        table = sparse.csc_array((triplets[:, 2], tuple(triplets[:, :2].T.astype(int))), shape)
-        used = np.flatnonzero(np.diff(table.indptr)[:-1])
-        narrow = replace(self.workload, X=X[:, used])
-        points = table[:, np.append(used, X.shape[1])].toarray().reshape(N_POINTS, n_outputs, -1)
-        models = [(point[:, :-1], point[:, -1]) for point in points]
-        return np.array(
-            [objective(replace(narrow, C=C), m) for C, m in zip(self.Cs, models, strict=True)]
-        )
+
+def objectives(workload: Workload, Cs: Array, triplets: Array) -> Array:
+    X, n_classes = workload.X, workload.n_classes
+    n_outputs = 1 if n_classes == 2 else n_classes
+    shape = (N_POINTS * n_outputs, X.shape[1] + 1)
+    table = sparse.csc_array((triplets[:, 2], tuple(triplets[:, :2].T.astype(int))), shape)
+    used = np.flatnonzero(np.diff(table.indptr)[:-1])
+    narrow = replace(workload, X=X[:, used])
+    points = table[:, np.append(used, X.shape[1])].toarray().reshape(N_POINTS, n_outputs, -1)
+    models = [(point[:, :-1], point[:, -1]) for point in points]
+    return np.array([objective(replace(narrow, C=C), m) for C, m in zip(Cs, models, strict=True)])
 
 
 def run(case: str, options: Options) -> Iterator[Row]:
@@ -101,7 +100,7 @@ def _measure(
 ) -> Row:
     def attempt(tolerance: float, limit: float) -> Trial:
         timing = process.time(tolerance, limit=limit)
-        triplets = _as_triplets(timing.result) if row.is_ours else timing.result
+        triplets = as_triplets(timing.result) if row.is_ours else timing.result
         return Trial(tolerance, judge.worst_gap(triplets), timing)
 
     guess = past.tolerance if past and past.version == row.version else None
@@ -125,7 +124,7 @@ def _measure(
     )
 
 
-def _grid(workload: Workload) -> Array:
+def lasso_grid(workload: Workload) -> Array:
     """From where the first column enters to 100 times that C, or 1,000 times on tall data."""
     X, is_label = workload.X, np.eye(workload.n_classes)[workload.y]
     null_model = is_label.mean(axis=0) if workload.fit_intercept else 1 / workload.n_classes
@@ -134,7 +133,7 @@ def _grid(workload: Workload) -> Array:
     return grid
 
 
-def _our_path(workload: Workload, Cs: Array, tol: float) -> Any:
+def our_path(workload: Workload, Cs: Array, tol: float) -> Any:
     from logreg_fast import regularization_path
 
     options: dict[str, Any] = {} if math.isnan(tol) else {"tol": tol}
@@ -145,11 +144,11 @@ def _our_path(workload: Workload, Cs: Array, tol: float) -> Any:
 
 def _set_up(case: str, Cs: Array) -> Callable[[float], Any]:
     workload = WORKLOADS[case]()
-    _our_path(workload, Cs[:2], 1e-2)
-    return lambda tol: _our_path(workload, Cs, tol)
+    our_path(workload, Cs[:2], 1e-2)
+    return lambda tol: our_path(workload, Cs, tol)
 
 
-def _as_triplets(path: Any) -> Array:
+def as_triplets(path: Any) -> Array:
     """Our path in the form that the peers write."""
     points = [
         sparse.coo_array(np.column_stack([path.coef_at(point), intercepts]))

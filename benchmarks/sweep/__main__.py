@@ -11,15 +11,19 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from .. import cache
-from . import fits, outcomes, summary
+from . import outcomes, scaling, summary
+from .calls import CALLS
 from .data import make
 from .libraries import Libraries
 from .outcomes import Outcome
-from .recipes import MOST_WORK, draw
+from .recipes import MOST_WORK
 
 
 def main() -> None:
     args = parse_arguments()
+    if args.scaling:
+        print(scaling.report())
+        return
     for outcome in sweep(args):
         print("  ".join(summary.cells(outcome)), flush=True)
     found = list(outcomes.load(args.output).values())
@@ -31,23 +35,40 @@ def main() -> None:
 def sweep(args: argparse.Namespace) -> Iterator[Outcome]:
     threadpool_limits(1)  # this process only judges, and its BLAS threads would spin
     with Libraries() as libraries:
-        for index in args.only or range(args.start, args.start + args.count):
-            problem = make(draw(args.seed, index, args.most_work))
-            past = outcomes.load(args.output).get(("fit", index)) if args.ours_only else None
-            if past and (past.problem != str(problem.recipe) or not past.peers):
-                past = None
-            with libraries.holding(problem.given) as workers:
-                outcome = fits.run(problem, workers, past, args.patience)
-            outcomes.save(args.output, outcomes.load(args.output) | {("fit", index): outcome})
-            yield outcome
+        for call in args.calls:
+            for index in args.only or range(args.start, args.start + args.count):
+                outcome = _run(call, index, libraries, args)
+                outcomes.save(args.output, outcomes.load(args.output) | {(call, index): outcome})
+                yield outcome
+
+
+def _run(call: str, index: int, libraries: Libraries, args: argparse.Namespace) -> Outcome:
+    kind = CALLS[call]
+    problem = make(kind.draw(args.seed, index, args.most_work))
+    past = outcomes.load(args.output).get((call, index)) if args.ours_only else None
+    if past and past.problem != str(problem.recipe):
+        past = None
+    outcome = Outcome(call, index, str(problem.recipe))
+    with libraries.holding(problem.given) as workers:
+        kind.run(outcome, problem, workers, past, args.patience)
+    return outcome
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks.sweep", description=__doc__)
     add = parser.add_argument
     add("--seed", type=int, default=1)
+    add(
+        "--calls",
+        nargs="+",
+        choices=CALLS,
+        default=["fit"],
+        metavar="CALL",
+        help=f"any of {', '.join(CALLS)} (default: fit)",
+    )
+    add("--scaling", action="store_true", help="only compare fits of n and 10 n rows")
     add("--start", type=int, default=0, help="the first problem")
-    add("--count", type=int, default=60, help="how many problems (default: %(default)s)")
+    add("--count", type=int, default=60, help="problems for each call (default: %(default)s)")
     add("--only", type=int, nargs="+", metavar="INDEX", help="these problems instead")
     add("--ours-only", action="store_true", help="keep the peers' times that the file holds")
     add(

@@ -83,6 +83,10 @@ def _start_parent(module: str) -> Callable[..., Any]:
 _native_pools = cache(ThreadpoolController)
 
 
+def limit_threads(count: int) -> None:
+    _native_pools().limit(limits=count)
+
+
 def _fork(pipe: Connection, set_up: SetUp, args: tuple[object, ...]) -> int:
     with pipe:
         if child := os.fork():
@@ -101,7 +105,7 @@ def _end(child: int) -> None:
 def _load(path: Path, set_up: SetUp, *args: object) -> Callable[..., Any]:
     with path.open("rb") as file:
         workload = pickle.load(file)
-    _native_pools().limit(limits=workload.n_threads)
+    limit_threads(workload.n_threads)
     return set_up(workload, *args)
 
 

@@ -12,7 +12,7 @@ from ..objective import Model
 from ..results import OURS
 from ..workloads import Workload
 from .data import Problem, as_matrix
-from .libraries import Workers
+from .libraries import Workers, limit_threads
 from .timing import Entrant
 
 WITHOUT_WEIGHTS = ("liblinear", "cyanure", "skglm")
@@ -31,6 +31,10 @@ def entrants(problem: Problem, workers: Workers) -> list[Entrant]:
             stand_in = replace(entrant(peer, workers, True), name=f"{peer.name} in float64")
             entry = replace(entry, stand_in=stand_in)
         found.append(entry)
+        if peer.name == "sklearn lbfgs" and w.n_threads > 1:
+            # Its three pools of threads can get in each other's way.
+            worker = partial(workers, peer.module, _set_up_alone, peer.name)
+            found.append(Entrant(f"{peer.name}, one thread", peer.module, worker))
     return found
 
 
@@ -70,6 +74,11 @@ def _set_up(w: Workload, name: str, in_double: bool) -> Callable[[float], Model]
 
     contestant.fit(_miniature(w, np.float64 if in_double else None), 0.1)
     return partial(fit, w)
+
+
+def _set_up_alone(w: Workload, name: str) -> Callable[[float], Model]:
+    limit_threads(1)
+    return _set_up(w, name, in_double=False)
 
 
 def _miniature(w: Workload, dtype: type | None) -> Workload:

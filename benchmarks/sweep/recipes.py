@@ -57,8 +57,18 @@ class Recipe:
         return ", ".join(filter(None, parts))
 
 
-def draw(seed: int, index: int, most_work: int = MOST_WORK) -> Recipe:
-    """Draw the kind, then sizes that are log-uniform over their ranges, until they fit the cap."""
+def draw(
+    seed: int,
+    index: int,
+    most_work: int = MOST_WORK,
+    layout: str | None = None,
+    penalty: str | None = None,
+    binary: bool = False,
+) -> Recipe:
+    """Draw the kind, then sizes that are log-uniform over their ranges, until they fit the cap.
+
+    The last three arguments fix what a call other than `fit` needs.
+    """
     rng = np.random.default_rng([seed, index])
 
     def spread(low: float, high: float) -> float:
@@ -67,7 +77,9 @@ def draw(seed: int, index: int, most_work: int = MOST_WORK) -> Recipe:
     def pick(shares: dict[str, float]) -> str:
         return str(rng.choice(list(shares), p=list(shares.values())))
 
-    layout, penalty, is_binary = pick(LAYOUTS), pick(PENALTIES), rng.random() < 0.65
+    any_layout, any_penalty = pick(LAYOUTS), pick(PENALTIES)
+    layout, penalty = layout or any_layout, penalty or any_penalty
+    is_binary = rng.random() < 0.65 or binary
     is_sparse = layout in ("csr", "csc")
     while True:
         rows, columns = round(spread(50, 5e6)), round(spread(20 if is_sparse else 1, 1e6))

@@ -50,6 +50,21 @@ def is_separable(w: Workload, fitted: Model) -> bool | None:
     return bool(best.fun < -1e-6) if best.success else None
 
 
+def standard_errors(w: Workload) -> Array | None:
+    """Of each class against the first, intercept first. None if they are not all finite."""
+    k = _n_outputs(w)
+    model, converged = _newton(w, (np.zeros((k, w.X.shape[1])), np.zeros(k)), max_steps=100)
+    if not converged or is_separable(w, model):
+        return None
+    X = w.X.toarray() if w.is_sparse else w.X
+    Z, own = np.column_stack([np.ones((len(X), int(w.fit_intercept))), X]), _one_hot(w)
+    residuals = _residuals(class_scores(X, model), own)
+    hessian = _hessian(Z, residuals, own, _row_weights(w), w.n_classes - 1)
+    scale = 1 / np.sqrt(np.maximum(hessian.diagonal(), 1e-300))
+    values, vectors = linalg.eigh(hessian * scale * scale[:, None])
+    return scale * np.sqrt(np.square(vectors) @ (1 / values)) if values[0] > 1e-10 else None
+
+
 def _n_outputs(w: Workload) -> int:
     return 1 if w.n_classes == 2 else w.n_classes
 
@@ -70,7 +85,7 @@ def _residuals(scores: Array, own: Array) -> Array:
     return residuals
 
 
-def _newton(w: Workload, start: Model) -> tuple[Model, bool]:
+def _newton(w: Workload, start: Model, max_steps: int = 20) -> tuple[Model, bool]:
     """Exact Newton steps with halving, on centred columns and a column of ones."""
     X = w.X.toarray() if w.is_sparse else w.X
     centre = X.mean(axis=0) * w.fit_intercept
@@ -84,7 +99,7 @@ def _newton(w: Workload, start: Model) -> tuple[Model, bool]:
 
     theta = np.column_stack([start[0], start[1] + start[0] @ centre])
     value, converged = objective(centred, split(theta)), False
-    for _ in range(20):
+    for _ in range(max_steps):
         residuals = _residuals(class_scores(centred.X, split(theta)), own)
         gradient = ((s * residuals[:, -k:]).T @ Z + ridge * theta).ravel()
         step = _solve(_hessian(Z, residuals, own, s, k) + np.diag(ridge.ravel()), gradient)

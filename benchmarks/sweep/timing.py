@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..results import Row, is_installed, version_of
+from ..path_peers import Missing, PeerProcess
+from ..results import OURS, Row, is_installed, version_of
 from ..search import TooSlow, Trial, loosest_adequate
 from ..worker import Failure, Worker
 
@@ -17,18 +18,30 @@ NEVER_ACCURATE = "never accurate enough"
 @dataclass(frozen=True)
 class Entrant:
     name: str
-    module: str
-    worker: Callable[[], Worker]  # whose call takes a tolerance
+    module: str  # empty if it runs in another interpreter
+    worker: Callable[[], Worker | PeerProcess]  # whose call takes a tolerance
     guess: float | None = 1.0  # where the search starts; None if the tolerance is ignored
     stand_in: "Entrant | None" = None  # tried if this one is never accurate enough
 
 
-def peer_limit(ours: float | None, patience: float) -> float:
+@dataclass(frozen=True)
+class Contest:
+    ours: list[Entrant]
+    peers: list[Entrant]  # the likeliest winner first
+    gap: Callable[[Any], float]  # from the result of a call to its relative error
+
+    def rows(self, known_peers: list[Row], patience: float) -> list[Row]:
+        rows = [measure(entrant, self.gap, OUR_LIMIT) for entrant in self.ours]
+        ours = next(row.seconds for row in rows if row.contestant == OURS)
+        return rows + (known_peers or _race(self.peers, self.gap, _peer_limit(ours, patience)))
+
+
+def _peer_limit(ours: float | None, patience: float) -> float:
     """30 times our time, up to `patience` seconds, but always enough to tell a ratio of 2."""
     return max(min(30 * ours, patience), 2.5 * ours, 0.25) if ours else OUR_LIMIT
 
 
-def race(peers: Iterable[Entrant], gap: Callable[[Any], float], limit: float) -> list[Row]:
+def _race(peers: Iterable[Entrant], gap: Callable[[Any], float], limit: float) -> list[Row]:
     """Each peer is cut off once it is clearly slower than the fastest so far."""
     rows, waiting = [], list(peers)
     while waiting:
@@ -43,7 +56,7 @@ def race(peers: Iterable[Entrant], gap: Callable[[Any], float], limit: float) ->
 
 def measure(entrant: Entrant, gap: Callable[[Any], float], limit: float) -> Row:
     row = Row("sweep", "", entrant.name, version_of(entrant.module))
-    if not is_installed(entrant.module):
+    if entrant.module and not is_installed(entrant.module):
         return replace(row, note="missing")
 
     def attempt(tolerance: float, limit: float) -> Trial:
@@ -65,6 +78,8 @@ def measure(entrant: Entrant, gap: Callable[[Any], float], limit: float) -> Row:
                 seconds = worker.time(trial.tolerance, repeats=repeats).seconds
     except (TooSlow, TimeoutError):
         return replace(row, slower_than=limit)
+    except Missing:
+        return replace(row, note="missing")
     except Failure as failure:
         return replace(row, note=f"failed: {failure}")
     return replace(

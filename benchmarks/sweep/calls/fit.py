@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..contestants import OUR_FITS
-from ..objective import Model, objective
-from ..results import OURS
-from ..worker import Failure
-from ..workloads import Workload
-from . import peers, reference
-from .data import Problem
-from .libraries import Workers
-from .outcomes import Outcome
-from .timing import OUR_LIMIT, measure, peer_limit, race
+from ...contestants import OUR_FITS
+from ...objective import Model, objective
+from ...results import OURS
+from ...worker import Failure
+from ...workloads import Workload
+from .. import peers, reference
+from ..data import Problem
+from ..libraries import Workers
+from ..outcomes import Outcome
+from ..timing import OUR_LIMIT, Contest
 
 TIGHT = 1e-7
 ROUNDING = 1e-11  # of the judge's own objective, relatively
@@ -29,20 +29,21 @@ class Claim:
     warnings: dict[str, str]  # by class
 
 
-def run(problem: Problem, workers: Workers, past: Outcome | None, patience: float) -> Outcome:
+def run(
+    outcome: Outcome, problem: Problem, workers: Workers, past: Outcome | None, patience: float
+) -> None:
     """With `past`, its peers' times and its optimum are used again."""
     w = problem.judged
-    outcome = Outcome("fit", problem.recipe.index, str(problem.recipe))
     try:
         with workers(OURS, _set_up_claim) as worker:
             first = worker.time({}, limit=OUR_LIMIT)
     except (Failure, TimeoutError) as error:
-        outcome.faults.append(f"the default fit failed: {error or 'no answer'}")
+        outcome.faults.append(f"the default fit failed: {error!r}")
         outcome.rows = past.peers if past else []
-        return outcome
+        return
     claim: Claim = first.result
     if math.isinf(w.C) and _has_no_optimum(w, claim, outcome):
-        return outcome
+        return
     if past and past.optimum:
         lowest, outcome.reference = past.optimum, past.reference
     else:
@@ -56,16 +57,15 @@ def run(problem: Problem, workers: Workers, past: Outcome | None, patience: floa
         return value / min(values) - 1
 
     searched, default = (peers.entrant(ours, workers) for ours in OUR_FITS)
-    outcome.rows = [measure(e, gap, OUR_LIMIT) for e in (replace(searched, guess=1e-3), default)]
-    limit = peer_limit(outcome.seconds(OURS), patience)
-    outcome.rows += past.peers if past else race(peers.entrants(problem, workers), gap, limit)
+    ours = [replace(searched, guess=1e-3), default]
+    contest = Contest(ours, peers.entrants(problem, workers), gap)
+    outcome.rows = contest.rows(past.peers if past else [], patience)
 
     outcome.optimum = min(values)
     outcome.claimed_gap, outcome.true_gap = claim.gap, reached / outcome.optimum - 1
     if claim.converged and outcome.true_gap > claim.gap + ROUNDING:
         outcome.faults.append(f"claims a gap of {claim.gap:.1e}, but has {outcome.true_gap:.1e}")
     outcome.faults += [f"{kind}: {message}" for kind, message in claim.warnings.items()]
-    return outcome
 
 
 def _has_no_optimum(w: Workload, claim: Claim, outcome: Outcome) -> bool:
