@@ -141,7 +141,8 @@ def _cyanure(solver: str, w: Workload, tol: float) -> Model:
         max_iter=MAX_ITER // 10,  # it allocates a log of this length
         n_threads=w.n_threads,
     ).fit(w.X, w.y)
-    return estimator.coef_.T, estimator.intercept_ if w.fit_intercept else 0.0
+    weights = estimator.coef_.reshape(w.X.shape[1], -1).T
+    return weights, estimator.intercept_ if w.fit_intercept else 0.0
 
 
 def _l2(w: Workload) -> bool:
