@@ -1,25 +1,33 @@
 """What every fitted linear classifier can do."""
 
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from ._estimator import Estimator
 from ._inputs import settings
+from ._inputs.block import Arguments
 from ._inputs.encoding import Encoding
 from ._inputs.features import as_features, explain_not_finite
-from ._inputs.frames import encode_features, require_same_index
+from ._inputs.frames import Reader, is_dask, require_same_index
 from ._inputs.labels import as_labels
 from ._inputs.numbers import require_finite
 from ._inputs.offsets import as_offsets
 from ._inputs.sparse import is_sparse
-from ._inputs.weights import as_weights
+from ._inputs.weights import as_some_weights, require_usable
 from ._problem.objective import NotFiniteError
 from ._problem.prediction import Output, predict
 from ._problem.storage import Features
 from ._saving.state import Saveable
 from ._typing import Array, ArrayLike, Floats
 from .exceptions import NotFittedError, shared
+
+Measure = Callable[[Any, Arguments], Array]  # from a model and some rows, a value for each
+
+_PREDICTS_WITH = {"coef_", "intercept_", "classes_", "encoding_", "needs_offset_", "unseen_levels"}
 
 
 class LinearClassifier(Estimator, Saveable):
@@ -43,8 +51,12 @@ class LinearClassifier(Estimator, Saveable):
 
     def predict(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Array:
         """The likeliest class of each row. A tie goes to the earlier class."""
-        scores = self._predict(X, offset, "scores")
-        return self.classes_.take(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(1))
+        scores: Any = self._predict(X, offset, "scores")
+        chosen = scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(1)
+        if type(chosen) is np.ndarray:
+            return self.classes_.take(chosen)
+        lazy: Array = chosen.map_blocks(partial(np.take, self.classes_), meta=self.classes_[:0])
+        return lazy
 
     def predict_proba(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Floats:
         """The probability of each class, in the order of `classes_`, for each row."""
@@ -63,16 +75,7 @@ class LinearClassifier(Estimator, Saveable):
         offset: ArrayLike | None = None,
     ) -> float:
         """The weighted share of rows that `predict` gets right."""
-        require_same_index(X, y=y, sample_weight=sample_weight)
-        predicted = self.predict(X, offset=offset)
-        labels = as_labels(y, len(predicted))
-        if isinstance(labels[0], str | bytes) != isinstance(predicted[0], str | bytes):
-            raise ValueError(
-                f"y has labels like {labels.tolist()[0]!r}, but the classes are "
-                f"{self.classes_.tolist()}: one is text and the other is not."
-            )
-        weights = as_weights(sample_weight, len(labels))
-        return float(np.average(predicted == labels, weights=weights))
+        return self._mean_over_rows(_is_right, Arguments(X, y, sample_weight, offset))
 
     def sparsify(self) -> Self:
         """Store `coef_` as a SciPy CSR matrix, which makes the pickle of a sparse model small."""
@@ -109,10 +112,43 @@ class LinearClassifier(Estimator, Saveable):
         coef: Any = self.coef_
         return np.ascontiguousarray(coef.toarray() if is_sparse(coef) else coef, float)
 
+    def _reader(self) -> Reader:
+        allow_unseen = settings.allows_unseen(self.unseen_levels)
+        return Reader(self.encoding_, allow_unseen, type(self).__name__)
+
     def _features(self, X: ArrayLike) -> Features:
         """New rows as the kernels read them, with a column for each column of `coef_`."""
-        allow_unseen = settings.allows_unseen(self.unseen_levels)
-        return encode_features(X, self.encoding_, allow_unseen, type(self).__name__)
+        return self._reader().features(X)
+
+    def _for_workers(self) -> Self:
+        """A copy of all that predictions need, which later changes to this model do not reach."""
+        self._require_fitted()
+        twin = object.__new__(type(self))
+        vars(twin).update({k: deepcopy(v) for k, v in vars(self).items() if k in _PREDICTS_WITH})
+        twin.n_jobs = 1
+        return twin
+
+    def _mean_over_rows(self, measure: Measure, arguments: Arguments) -> float:
+        """The weighted mean of a measure."""
+        if is_dask(arguments.X):
+            from ._inputs.partitions import Partitions
+
+            sums = Partitions(arguments).sum(_weighted_sums, self._for_workers(), measure)
+        else:
+            sums = _weighted_sums(arguments, self, measure)
+        total, weight = sums
+        require_usable(weight, "total sample_weight")
+        return total / weight
+
+    def _predict_lazily(self, X: ArrayLike, offset: ArrayLike | None, output: Output) -> Floats:
+        from ._inputs.partitions import map_rows
+
+        if offset is None:
+            self._offsets(None, 0)
+        width = len(self._dense_coef()) if output == "scores" else len(self.classes_)
+        on_partition = partial(_predict_partition, self._for_workers(), output)
+        lazy: Floats = map_rows(on_partition, X, offset, np.empty((0, width)))
+        return lazy
 
     def _offsets(self, offset: ArrayLike | None, n_rows: int) -> Floats | None:
         """The offsets of new rows, with a column for each row of `coef_`."""
@@ -133,6 +169,8 @@ class LinearClassifier(Estimator, Saveable):
         coef = np.ascontiguousarray(coef, float) if type(coef) is np.ndarray else self._dense_coef()
         intercept = np.ascontiguousarray(self.intercept_, float)
         is_plain = type(X) is np.ndarray and "encoding_" not in state
+        if not is_plain and is_dask(X):
+            return self._predict_lazily(X, offset, output)
         features = as_features(X) if is_plain else self._features(X)
         if coef.ndim != 2 or intercept.shape != (len(coef),) or not coef.size:
             raise ValueError(
@@ -155,3 +193,29 @@ class LinearClassifier(Estimator, Saveable):
             require_finite(intercept, "intercept_")
             names = self.encoding_.names if self.encoding_ else None
             raise explain_not_finite(features, "The scores of X overflow.", names) from None
+
+
+def _predict_partition(model: LinearClassifier, output: Output, rows: Arguments) -> Floats:
+    return model._predict(rows.X, rows.offset, output)
+
+
+def _weighted_sums(rows: Arguments, model: LinearClassifier, measure: Measure) -> tuple[float, float]:
+    """The measure's sum, and that of the weights."""
+    require_same_index(rows.X, y=rows.y, sample_weight=rows.sample_weight)
+    values = measure(model, rows)
+    weights = as_some_weights(rows.sample_weight, len(values))
+    if weights is None:
+        return float(values.sum()), len(values)
+    return float((values * weights).sum()), float(weights.sum())
+
+
+def _is_right(model: LinearClassifier, rows: Arguments) -> Array:
+    predicted = model.predict(rows.X, offset=rows.offset)
+    labels = as_labels(rows.y, len(predicted))
+    if isinstance(labels[0], str | bytes) != isinstance(predicted[0], str | bytes):
+        raise ValueError(
+            f"y has labels like {labels.tolist()[0]!r}, but the classes are "
+            f"{model.classes_.tolist()}: one is text and the other is not."
+        )
+    is_right: Array = predicted == labels
+    return is_right

@@ -148,7 +148,7 @@ class LogisticRegression(LinearClassifier):
         if not (settings.flag(self.warm_start, "warm_start") and hasattr(self, "coef_")):
             return None
         n_rows = 1 if len(training.classes) == 2 else len(training.classes)
-        if np.shape(self.coef_) != (n_rows, training.X.shape[1]):
+        if np.shape(self.coef_) != (n_rows, training.n_columns):
             return None
         intercept = np.broadcast_to(getattr(self, "intercept_", 0.0), n_rows)
         return training.from_model(self._dense_coef(), intercept)

@@ -202,7 +202,7 @@ class LogisticRegressionCV(LinearClassifier):
         )
         n_outputs = 1 if len(training.classes) == 2 else len(training.classes)
         chosen = search.models[np.arange(len(search.models)), ratio, point].tolist()
-        table = unpack(chosen, (n_outputs, training.X.shape[1] + 1)).mean(axis=0)
+        table = unpack(chosen, (n_outputs, training.n_columns + 1)).mean(axis=0)
         return {
             "C_": float(np.mean(Cs[point])),
             "l1_ratio_": float(np.mean(ratios[ratio])),

@@ -135,7 +135,7 @@ def _as_grid(
     if np.ndim(Cs):
         return as_listed_Cs(Cs)
     n_points = settings.count(Cs, "Cs", least=1)
-    n_rows, n_columns = training.X.shape
+    n_rows, n_columns = training.data.design.n_rows, training.n_columns
     span = settings.positive(
         (100 if n_columns > n_rows else 1000) if span is None else span, "span"
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._typing import Array
+from .row_numbers import row_number
 
 _MOST_NAMED = 10
 
@@ -16,7 +17,20 @@ class Factor(NamedTuple):
     levels: list[str]
     codes: Array
     is_text: bool = False  # its type does not say that it is categorical
-    is_in_order: bool = False  # the levels are in an order that the user declared
+    order: Iterable[object] | None = None  # the one declared, if any; it may list absent levels
+
+    def without_rows(self) -> "Factor":
+        return self._replace(codes=np.empty(0, np.int32))
+
+    def with_levels_of(self, later: "Factor") -> "Factor":
+        """The levels of two blocks of rows. New categories come last, as pandas joins them."""
+        levels = list(dict.fromkeys([*self.levels, *later.levels]))
+        order = None
+        if self.order is not None and later.order is not None:
+            order = list(dict.fromkeys(map(spell, [*self.order, *later.order])))
+            ranks = {level: rank for rank, level in enumerate(order)}
+            levels.sort(key=ranks.__getitem__)
+        return Factor(levels, self.codes, self.is_text or later.is_text, order)
 
 
 Column: TypeAlias = Array | Factor
@@ -38,7 +52,7 @@ def as_factor(column: Column) -> Factor:
 def refuse_missing(columns: Mapping[str, Column]) -> None:
     masks = (c.codes < 0 if isinstance(c, Factor) else np.isnan(c) for c in columns.values())
     found = [
-        f"{np.count_nonzero(mask)} in column {name!r} (first in row {mask.argmax()})"
+        f"{np.count_nonzero(mask)} in column {name!r} (first in row {row_number(mask.argmax())})"
         for name, mask in zip(columns, masks, strict=True)
         if mask.any()
     ]

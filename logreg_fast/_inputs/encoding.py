@@ -45,7 +45,7 @@ class Encoding:
         for name, column in columns.items():
             if isinstance(column, Factor):
                 distinct = list(dict.fromkeys(column.levels))
-                levels[name] = distinct if column.is_in_order else sorted(distinct)
+                levels[name] = sorted(distinct) if column.order is None else distinct
                 if column.is_text:
                     refuse_disguised(name, levels[name])
         free = [name for j, name in enumerate(columns) if name in levels and is_free(j, name)]

@@ -9,10 +9,11 @@ from .._problem.storage import Csr, Features
 from .._typing import Array, ArrayLike, Floats
 from .columns import column_label, refuse_missing
 from .numbers import as_numbers
-from .sparse import as_csr, centre_full_columns, is_sparse
+from .row_numbers import row_number
+from .sparse import as_csr, centre_of_full_columns, is_sparse
 
 _READ_IN_PLACE = frozenset(map(np.dtype, ["f8", "f4", "u1", "i1", "u2", "i2", "i4", "i8"]))
-_SPREAD_OUT = np.arange(15) * 0.6180339887 % 1  # places in [0, 1) that no period lines up with
+SPREAD_OUT = np.arange(15) * 0.6180339887 % 1  # places in [0, 1) that no period lines up with
 _LARGEST = 1e140  # sums of squares of anything smaller stay finite
 
 
@@ -28,8 +29,19 @@ def as_features(X: ArrayLike) -> Features:
     if array.ndim != 2 or not array.size:
         refuse_shape(array.shape)
     if array.dtype not in _READ_IN_PLACE or not array.flags.aligned:
-        return array.view(np.uint8) if array.dtype == bool else array.astype(np.float64)
+        return _readable(array)
     return array
+
+
+def _readable(array: Array) -> Array:
+    """The same numbers in a type that the kernels read: a view if there is one."""
+    dtype = array.dtype
+    if dtype == bool:
+        return array.view(np.uint8)
+    is_viewable = dtype.kind == "u" and dtype.isnative and array.flags.aligned
+    if is_viewable and array.max() < 1 << (8 * dtype.itemsize - 1):
+        return array.view(f"i{dtype.itemsize}")
+    return array.astype(np.float32 if np.can_cast(dtype, np.float32) else np.float64)
 
 
 def refuse_shape(shape: tuple[int, ...]) -> NoReturn:
@@ -43,26 +55,25 @@ def refuse_shape(shape: tuple[int, ...]) -> NoReturn:
     raise ValueError(f"X has 0 {what} (shape={shape}) while a minimum of 1 is required.")
 
 
-def centred(X: Features, weights: Floats | None) -> tuple[Features, Floats | None, Floats | None]:
-    """X, the centre for the kernels to subtract from it, and the centre that its columns get.
+def centre_of(X: Features, weights: Floats | None) -> Floats | None:
+    """What to subtract from each column. None stands for zeros.
 
     Any value in the thick of a column prevents cancellation, so the median of a few rows will do.
     Unlike a mean, it ignores an outlier, and turns a constant column into exact zeros.
     """
     if weights is None:
-        rows = (_SPREAD_OUT * X.shape[0]).astype(np.int64)
+        rows = (SPREAD_OUT * X.shape[0]).astype(np.int64)
     else:
         counted = np.flatnonzero(weights)
-        rows = counted[(_SPREAD_OUT * len(counted)).astype(np.int64)]
+        rows = counted[(SPREAD_OUT * len(counted)).astype(np.int64)]
     if isinstance(X, Csr):
-        X, centre = centre_full_columns(X, rows)
-        return X, None, centre
+        return centre_of_full_columns(X, rows)
     if X.shape[1] < 512:
         middle = np.sort(X[rows], axis=0)[len(rows) // 2]
     else:  # NumPy sorts one short column at a time, so take the median of medians of three
         middle = _median(*(_median(*X[rows[first : first + 3]]) for first in (0, 3, 6)))
-    centre = middle.astype(np.float64)
-    return X, centre, centre
+    centre: Floats = middle.astype(np.float64)
+    return centre
 
 
 def _median(a: Array, b: Array, c: Array) -> Array:
@@ -74,10 +85,18 @@ def explain_not_finite(
     X: Features, otherwise: str, names: Sequence[str] | None = None
 ) -> ValueError:
     """The error for a pass over X that met NaN or infinity."""
+    return find_fault(X, names) or ValueError(otherwise)
+
+
+def find_fault(X: Features, names: Sequence[str] | None) -> ValueError | None:
+    """The error for a value that is missing, infinite or too large, if X has one."""
     if names is not None and not isinstance(X, Csr):  # a frame that was read in place
-        refuse_missing(dict(zip(names, X.T, strict=True)))
+        try:
+            refuse_missing(dict(zip(names, X.T, strict=True)))
+        except ValueError as error:
+            return error
     size, row, column = _largest_entry(X)
-    where = f"in row {row}, column {column_label(column, names)}"
+    where = f"in row {row_number(row)}, column {column_label(column, names)}"
     if np.isnan(size):
         return ValueError(f"X contains NaN {where}. Fill in missing values, or drop their rows.")
     if np.isinf(size):
@@ -87,7 +106,7 @@ def explain_not_finite(
             f"X has a value of size {size:.3g} {where}, which is too large to compute with. "
             "Divide the column by a constant."
         )
-    return ValueError(otherwise)
+    return None
 
 
 def _largest_entry(X: Features) -> tuple[float, int, int]:

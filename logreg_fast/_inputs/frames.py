@@ -1,14 +1,17 @@
 """X as an array or as a frame: at the fit, and afterwards against what the fit saw."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._problem.storage import Features
+import numpy as np
+
+from .._problem.storage import Csr, Features
 from .._typing import ArrayLike
 from ..exceptions import warn
-from .columns import listed
+from .columns import Column, Factor, listed
 from .encoding import Encoding, IsFree
 from .features import as_features, refuse_shape
+from .row_numbers import row_number
 
 if TYPE_CHECKING:
     from .table import Table
@@ -16,19 +19,72 @@ if TYPE_CHECKING:
 _FEW_ROWS = 32  # up to here, a loop over the rows beats a few library calls for each column
 
 
-def learn_features(
-    X: ArrayLike, is_free: IsFree, has_intercept: bool
-) -> tuple[Features, Encoding | None]:
-    """The matrix to fit, and the encoding that made it if X is a frame."""
-    table = _as_table(X)
+class Outline(NamedTuple):
+    """The columns of X, apart from the numbers in them."""
+
+    width: int
+    is_sparse: bool = False
+    names: list[str] | None = None  # if X is a frame
+    is_named: bool = False
+    factors: tuple[tuple[str, Factor], ...] = ()
+
+    def merged(self, later: "Outline") -> "Outline":
+        """Of two blocks of rows."""
+        if (self.width, self.names) != (later.width, later.names):
+            ours, theirs = (
+                listed(map(repr, one.names)) if one.names else one.width for one in (self, later)
+            )
+            raise ValueError(f"The partitions of X differ in their columns: {ours} and {theirs}.")
+        first, second = dict(self.factors), dict(later.factors)
+        for name in sorted(first.keys() ^ second.keys()):
+            raise ValueError(
+                f"Column {name!r} of X has numbers in one partition, and text or categories in "
+                "another. Give it one type."
+            )
+        factors = tuple((name, first[name].with_levels_of(second[name])) for name in first)
+        return self._replace(is_sparse=self.is_sparse or later.is_sparse, factors=factors)
+
+    def encoding(self, is_free: IsFree, has_intercept: bool) -> Encoding | None:
+        if self.names is None:
+            return None
+        if not self.factors:
+            return Encoding(self.names, {}, {}, self.is_named)
+        columns = dict.fromkeys(self.names, np.empty(0)) | dict(self.factors)
+        return Encoding.learn(columns, self.is_named, is_free, has_intercept)
+
+
+class Reader(NamedTuple):
+    """How a fitted model reads new rows."""
+
+    encoding: Encoding | None
+    allow_unseen: bool
+    estimator: str
+
+    def features(self, X: ArrayLike) -> Features:
+        return encode_features(X, *self)
+
+
+def is_dask(values: object) -> bool:
+    """Whether this is a Dask array, frame or series, found out without importing Dask."""
+    kind = type(values)
+    return kind.__module__.startswith("dask") and hasattr(kind, "to_delayed") and values.ndim > 0  # type: ignore[attr-defined]
+
+
+def read_features(X: Any) -> tuple[Features | dict[str, Column], int, Outline]:
+    """A matrix, or the columns of a frame that has yet to be encoded; its rows; its outline."""
+    table = None if isinstance(X, Csr) else _as_table(X)
     if table is None:
-        return as_features(X), None
+        features = X if isinstance(X, Csr) else as_features(X)
+        n_rows, width = features.shape
+        return features, n_rows, Outline(width, isinstance(features, Csr))
+    n_rows, width = table.shape
+    outline = Outline(width, False, table.names, table.is_named)
     matrix = table.as_matrix()
     if matrix is not None:
-        return as_features(matrix), Encoding(table.names, {}, {}, table.is_named)
+        return as_features(matrix), n_rows, outline
     columns = table.columns()
-    encoding = Encoding.learn(columns, table.is_named, is_free, has_intercept)
-    return encoding.apply(columns), encoding
+    factors = tuple((n, c.without_rows()) for n, c in columns.items() if isinstance(c, Factor))
+    return columns, n_rows, outline._replace(factors=factors)
 
 
 def encode_features(
@@ -61,9 +117,9 @@ def require_same_index(X: object, **arguments: object) -> None:
         for row, (ours, theirs) in enumerate(zip(X.index, index, strict=False)):
             if repr(ours) != repr(theirs):
                 raise ValueError(
-                    f"The index of {name} differs from that of X: row {row} is {theirs!r} in "
-                    f"{name} and {ours!r} in X. Pass {name}.loc[X.index] to pair rows by label, "
-                    f"or {name}.to_numpy() to pair them by position."
+                    f"The index of {name} differs from that of X: row {row_number(row)} is "
+                    f"{theirs!r} in {name} and {ours!r} in X. Pass {name}.loc[X.index] to pair "
+                    f"rows by label, or {name}.to_numpy() to pair them by position."
                 )
 
 

@@ -1,18 +1,19 @@
 """Class labels of any type, as indices into their sorted distinct values."""
 
 from enum import Enum
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from .._typing import Array, ArrayLike
 from ..exceptions import DataConversionWarning, warn
+from .row_numbers import row_number
 
 
 def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
     """One label for each row, none of them missing."""
     if y is None:
-        raise ValueError("This classifier requires y to be passed, but the target y is None.")
+        refuse_no_labels()
     labels = np.asarray(y)
     if labels.dtype.kind in "US" and isinstance(y, list | tuple):
         # NumPy turns everything in a list with a string into a string, even NaN.
@@ -35,10 +36,14 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
     if missing is not None and missing.any():
         rows = np.flatnonzero(missing)
         raise ValueError(
-            f"y contains NaN, infinity or another missing label in row {rows[0]} "
+            f"y contains NaN, infinity or another missing label in row {row_number(rows[0])} "
             f"({len(rows)} in all). Leave out those rows."
         )
     return labels
+
+
+def refuse_no_labels() -> NoReturn:
+    raise ValueError("This classifier requires y to be passed, but the target y is None.")
 
 
 def encode_labels(labels: Array) -> tuple[Array, Array]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._typing import Array, ArrayLike, Floats
+from .row_numbers import row_number
 
 
 def as_numbers(values: ArrayLike, name: str) -> Array:
@@ -63,8 +64,8 @@ def require(holds: Array, array: Array, name: str, rule: str) -> None:
 def place(index: "tuple[int, ...] | Array") -> str:
     """Where an entry is, in words."""
     if len(index) == 2:
-        return f"in row {index[0]}, column {index[1]}"
-    return f"in row {index[0]}" if len(index) else "as its value"
+        return f"in row {row_number(index[0])}, column {index[1]}"
+    return f"in row {row_number(index[0])}" if len(index) else "as its value"
 
 
 def _describe_ragged(rows: ArrayLike, name: str) -> str | None:

@@ -105,7 +105,7 @@ def _columns_by_key(training: TrainingSet) -> dict[Any, list[int]]:
     """The encoded columns for the position and name of each column of X, and for each level."""
     encoding = training.encoding
     if encoding is None:
-        return {column: [column] for column in range(training.X.shape[1])}
+        return {column: [column] for column in range(training.n_columns)}
     by_source: dict[Any, list[int]] = {name: [] for name in encoding.columns}
     for column, source in enumerate(encoding.sources):
         by_source[source].append(column)
@@ -122,13 +122,13 @@ def _why_unknown(key: object, training: TrainingSet) -> str:
 
 
 def _n_features(training: TrainingSet) -> int:
-    return len(training.encoding.columns) if training.encoding else training.X.shape[1]
+    return len(training.encoding.columns) if training.encoding else training.n_columns
 
 
 def _source_positions(training: TrainingSet) -> Indices:
     """For each encoded column, the position in X of the column that it comes from."""
     if training.encoding is None:
-        return np.arange(training.X.shape[1])
+        return np.arange(training.n_columns)
     position_of = {name: position for position, name in enumerate(training.encoding.columns)}
     return np.array([position_of[source] for source in training.encoding.sources])
 

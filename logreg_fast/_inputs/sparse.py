@@ -97,15 +97,22 @@ def _check_indices(
         )
 
 
-def centre_full_columns(X: Csr, sampled_rows: Array) -> tuple[Csr, Floats | None]:
-    """Centre the columns that lie far from zero, such as timestamps. Returns the centre too.
+def sparse_copy(X: Array) -> Csr:
+    """Of a dense block among sparse ones."""
+    from scipy.sparse import csr_array
+
+    return as_csr(csr_array(X))
+
+
+def centre_of_full_columns(X: Csr, sampled_rows: Array) -> Floats | None:
+    """A centre for the columns that lie far from zero, such as timestamps, if there are any.
 
     Only a column that is stored in nearly every row can be so far out, so X stays sparse.
     """
     _, entries = X.entries_of(sampled_rows)
     columns, counts = np.unique(X.columns[entries], return_counts=True)
     if not (counts >= len(sampled_rows)).any():
-        return X, None
+        return None
     full = columns[counts >= len(sampled_rows)]
     sample = copy_rows(copy_columns(X, sampled_rows, full), np.arange(len(sampled_rows)))
     sample.sort(axis=0)
@@ -114,13 +121,13 @@ def centre_full_columns(X: Csr, sampled_rows: Array) -> tuple[Csr, Floats | None
     # A column of ones in the sample may be a common dummy, which is fine as it is.
     is_far = (np.abs(middle) > _FAR * spread) & ((spread > 0) | (np.abs(middle) > 1))
     if not is_far.any():
-        return X, None
+        return None
     centre = np.zeros(X.shape[1])
     centre[full[is_far]] = middle[is_far]
-    return _minus(X, centre), centre
+    return centre
 
 
-def _minus(X: Csr, centre: Floats) -> Csr:
+def minus_centre(X: Csr, centre: Floats) -> Csr:
     """X - centre, with one value in every row for each column that moves."""
     moved = np.flatnonzero(centre)
     n_rows = X.shape[0]

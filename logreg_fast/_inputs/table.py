@@ -101,7 +101,7 @@ def _from_pandas(name: str, series: Any, is_categorical: bool) -> Column:
         raise _wrong_type(name, _type_names(series)) from None
     values = distinct.tolist()
     if is_categorical:
-        return Factor(list(map(spell, values)), codes, is_in_order=True)
+        return Factor(list(map(spell, values)), codes, order=series.dtype.categories)
     kinds = set(map(type, values))
     if all(issubclass(kind, str) for kind in kinds):
         return Factor(list(map(str, values)), codes, is_text=True)
@@ -116,8 +116,8 @@ def _from_arrow_or_polars(series: "nw.Series[Any]") -> Factor:
     levels = text.unique().drop_nulls().to_list()
     if not levels:
         return Factor([], np.full(len(series), -1))
-    is_in_order = nw.is_ordered_categorical(series)
-    if is_in_order:
+    ranks = None
+    if nw.is_ordered_categorical(series):
         dtype = series.dtype
         declared = (
             dtype.categories
@@ -127,7 +127,7 @@ def _from_arrow_or_polars(series: "nw.Series[Any]") -> Factor:
         ranks = {spell(level): rank for rank, level in enumerate(declared)}
         levels.sort(key=ranks.__getitem__)
     codes = text.replace_strict(levels, range(len(levels)), default=-1, return_dtype=nw.Int32)
-    return Factor(levels, codes.to_numpy(), series.dtype == nw.String, is_in_order)
+    return Factor(levels, codes.to_numpy(), series.dtype == nw.String, ranks)
 
 
 def _type_names(values: Any) -> str:

@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from .._problem.design import Design
-from .._problem.loss import Binomial, Multinomial
 from .._problem.observations import Observations
-from .._problem.storage import Features
+from .._problem.rows import Rows
 from .._problem.threads import Threads
 from .._typing import Array, ArrayLike, Floats
+from .block import Arguments, Block, Centres
 from .encoding import Encoding
-from .features import centred, explain_not_finite
-from .frames import learn_features, require_same_index
-from .labels import as_labels, encode_labels
-from .offsets import as_offsets
-from .weights import as_weights, with_class_weights
+from .features import find_fault
+from .frames import Reader, is_dask
+from .row_numbers import counting_from
+from .survey import Plan, Survey, decide
 
 # The best intercept of a class with no weight is -inf. This one gives it a probability below 1e-43.
 _ABSENT_INTERCEPT = -100.0
@@ -25,13 +23,18 @@ _ABSENT_INTERCEPT = -100.0
 
 @dataclass(slots=True)
 class TrainingSet:
-    X: Features  # as the user has it, or as a frame was encoded
     classes: Array
-    data: Observations
+    data: Rows
     centre: Floats | None  # the solvers' columns are X - centre
     present: Array | None  # the classes that the solvers see, if not all
     offset_centre: Floats | None  # the solvers' offsets are offset - offset_centre
-    encoding: Encoding | None = None  # if X came from a frame
+    encoding: Encoding | None  # if X came from a frame
+    class_factors: Floats | None  # the solvers' weights are sample_weight times these
+
+    @property
+    def n_columns(self) -> int:
+        """Of X, once encoded."""
+        return self.data.design.n_columns
 
     @property
     def names(self) -> list[str] | None:
@@ -40,20 +43,20 @@ class TrainingSet:
 
     def attributes(self) -> dict[str, Any]:
         """The fitted attributes that describe the input."""
-        described = {"classes_": self.classes, "n_features_in_": self.X.shape[1]}
+        described = {"classes_": self.classes, "n_features_in_": self.n_columns}
         if self.encoding is not None:
             described["encoding_"] = self.encoding
             described["n_features_in_"] = len(self.encoding.columns)
             described["coef_names_"] = np.array(self.names, object)
             if self.encoding.is_named:
                 described["feature_names_in_"] = np.array(self.encoding.columns, object)
-        if self.data.offsets is not None:
+        if self.data.has_offsets:
             described["needs_offset_"] = True
         return described
 
     def explain_not_finite(self, otherwise: str) -> ValueError:
         """The error for a fit that met NaN or infinity."""
-        return explain_not_finite(self.X, otherwise, self.names)
+        return self.data.reduce(_fault, self.names, combine=_earlier) or ValueError(otherwise)
 
     def to_model(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """A solver's coefficients as `coef_` and `intercept_`."""
@@ -106,55 +109,49 @@ def read_training_set(
     fit_intercept: bool,
     as_given: bool = False,
     threads: Threads,
-    encoded: tuple[Features, Encoding | None] | None = None,
+    reader: Reader | None = None,
 ) -> TrainingSet:
     """Unless `as_given`, the problem is restated in ways that keep its optimum but not its path.
 
     Unless `penalised`, one level of each categorical column is its reference. So it is in the
-    columns whose names or positions are `exempt` from the penalty. `encoded` is X as a fitted
-    model reads it, if no encoding is to be learned.
+    columns whose names or positions are `exempt` from the penalty. With a fitted model's
+    `reader`, no encoding is learned.
     """
-    require_same_index(X, y=y, sample_weight=sample_weight, offset=offset)
-    features, encoding = encoded or learn_features(
-        X, lambda j, name: not penalised or j in exempt or name in exempt, fit_intercept
-    )
-    n_rows = features.shape[0]
-    classes, labels = encode_labels(as_labels(y, n_rows))
-    weights = with_class_weights(as_weights(sample_weight, n_rows), class_weight, classes, labels)
-    present = _present_classes(classes, labels, weights)
-    if as_given or not fit_intercept:
-        design, centre, present = Design(features, None, fit_intercept, threads), None, None
+    arguments, has_class_weights = Arguments(X, y, sample_weight, offset), class_weight is not None
+
+    def is_free(position: int, name: str) -> bool:
+        return not penalised or position in exempt or name in exempt
+
+    def plan_from(survey: Survey) -> Plan:
+        return decide(survey, is_free, class_weight, fit_intercept, as_given)
+
+    data: Rows
+    if is_dask(X):
+        from .gathering import read_partitioned
+
+        plan, centres, data = read_partitioned(arguments, reader, has_class_weights, plan_from)
     else:
-        stored, still_to_subtract, centre = centred(features, weights)
-        design = Design(stored, still_to_subtract, True, threads)
-    if present is not None:
-        labels = np.searchsorted(present[:-1], labels).astype(np.float32)
-    n_classes = len(classes if present is None else present)
-    loss = Binomial() if len(classes) == 2 else Multinomial(n_classes)
-    offsets = offset_centre = None
-    if offset is not None:
-        offsets = as_offsets(offset, n_rows, 1 if len(classes) == 2 else len(classes))
-        if present is not None:
-            offsets = offsets.take(present, axis=1)
-        if fit_intercept and not as_given:
-            _, _, offset_centre = centred(offsets, weights)
-            offsets = offsets - np.asarray(offset_centre)
-    data = Observations(design, loss, labels, weights, offsets)
-    return TrainingSet(features, classes, data, centre, present, offset_centre, encoding)
+        block = Block.read(arguments, reader)
+        plan = plan_from(block.survey(has_class_weights))
+        encoded = block.encoded(plan)
+        centres = encoded.centres() if plan.is_centred else Centres()
+        data = encoded.observations(plan, centres, threads)
+    encoding = plan.encoding if reader is None else reader.encoding
+    return TrainingSet(
+        plan.classes,
+        data,
+        centres.columns,
+        plan.present,
+        centres.offsets,
+        encoding,
+        plan.class_factors,
+    )
 
 
-def _present_classes(classes: Array, labels: Array, weights: Floats | None) -> Array | None:
-    """The indices of the classes that have any weight, or None if all have."""
-    if len(classes) == 1:
-        raise ValueError(
-            f"y has only one class, {classes.tolist()[0]!r}. A fit needs at least two."
-        )
-    if weights is None or weights.all():
-        return None
-    present = np.flatnonzero(np.bincount(labels.astype(np.intp), weights))
-    if len(present) == 1:
-        raise ValueError(
-            f"The rows with positive weight have only one class, {classes.tolist()[present[0]]!r}. "
-            "A fit needs at least two classes."
-        )
-    return present if len(present) < len(classes) else None
+def _fault(data: Observations, names: list[str] | None) -> ValueError | None:
+    with counting_from(data.first_row):
+        return find_fault(data.design.X, names)
+
+
+def _earlier(first: ValueError | None, second: ValueError | None) -> ValueError | None:
+    return first or second

@@ -11,6 +11,14 @@ from .numbers import as_numbers, as_row_values, require
 
 def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
     """A finite weight, zero or more, for each row. None stands for ones."""
+    weights = as_some_weights(sample_weight, n_rows)
+    if weights is not None:
+        require_usable(weights.max())
+    return weights
+
+
+def as_some_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+    """The same for a part of the rows, whose weights may all be zero."""
     if sample_weight is None:
         return None
     weights = as_numbers(sample_weight, "sample_weight")
@@ -18,35 +26,33 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
         weights = np.full(n_rows, weights)
     weights = as_row_values(weights, "sample_weight", n_rows)
     require(weights >= 0, weights, "sample_weight", "not be negative")
-    largest = weights.max()
+    return weights
+
+
+def require_usable(largest: float, what: str = "largest sample_weight") -> None:
     if largest == 0:
         raise ValueError("sample_weight is zero for every row, which leaves nothing to fit.")
     if not 1e-100 < largest < 1e100:
         raise ValueError(
-            f"The largest sample_weight is {largest:.3g}, and must lie between 1e-100 and 1e100. "
+            f"The {what} is {largest:.3g}, and must lie between 1e-100 and 1e100. "
             "Divide the weights by a constant, and multiply C by it."
         )
-    return weights
 
 
-def with_class_weights(
-    weights: Floats | None, class_weight: object, classes: Array, labels: Array
-) -> Floats | None:
-    """Each row's weight times that of its class."""
-    if class_weight is None:
-        return weights
-    indices = labels.astype(np.intp)
+def class_factors(class_weight: object, classes: Array, totals: Floats) -> Floats:
+    """What each class's sample weights, which add up to `totals`, are multiplied by."""
     if isinstance(class_weight, Mapping):
         factors = _look_up(class_weight, classes.tolist())
     elif isinstance(class_weight, str) and class_weight == "balanced":
-        totals = np.bincount(indices, weights, len(classes))
         factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
     else:
         raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}.")
-    combined = factors[indices] if weights is None else factors[indices] * weights
-    if not combined.any():
+    with np.errstate(over="ignore"):
+        largest = (factors * totals).max()
+    if largest == 0:
         raise ValueError("class_weight leaves every row with a weight of zero.")
-    return as_weights(combined, len(combined))
+    require_usable(largest, "weight of the heaviest class")
+    return factors
 
 
 def _look_up(class_weight: Mapping[object, object], classes: list[object]) -> Floats:

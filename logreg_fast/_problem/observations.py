@@ -28,6 +28,7 @@ class Observations(Rows):
     """Rows in this process's memory, or mapped into it."""
 
     design: Design
+    first_row = 0  # the number that messages give it, if these rows are one partition of many
 
     def __init__(
         self,

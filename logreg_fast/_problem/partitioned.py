@@ -78,7 +78,9 @@ class _Partition:
         return _Partition, (self.data,)
 
     def __sizeof__(self) -> int:  # Dask moves and spills by size
-        return int(self.data.design.n_stored * 8 + self.data.design.n_rows * 12 * _REMEMBERED)
+        design, n_outputs = self.data.design, self.data.loss.n_outputs
+        per_value = design.X.dtype.itemsize + 4 * design.is_sparse
+        return int(design.n_stored * per_value + design.n_rows * 8 * n_outputs * _REMEMBERED)
 
     def evaluate(self, point: _Point) -> tuple[float, Floats]:
         loss, gradient, fitted = self.data.evaluate(point.coefficients)

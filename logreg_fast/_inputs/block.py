@@ -1,0 +1,102 @@
+"""One block of rows, from the arguments of `fit` to `Observations`. Data in memory is one block."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .._problem.design import Design
+from .._problem.observations import Observations
+from .._problem.storage import Csr, Features
+from .._problem.threads import Threads
+from .._typing import Array, ArrayLike, Floats
+from .columns import Column
+from .features import centre_of
+from .frames import Outline, Reader, read_features, require_same_index
+from .labels import as_labels, encode_labels
+from .offsets import as_offsets
+from .sparse import minus_centre, sparse_copy
+from .survey import Plan, Survey
+from .weights import as_some_weights
+
+
+class Arguments(NamedTuple):
+    X: ArrayLike
+    y: ArrayLike | None
+    sample_weight: ArrayLike | None
+    offset: ArrayLike | None
+
+
+class Centres(NamedTuple):
+    """What the solvers' columns and offsets have had subtracted."""
+
+    columns: Floats | None = None
+    offsets: Floats | None = None
+
+
+class Encoded(NamedTuple):
+    """A block as the plan has it, but not yet centred."""
+
+    X: Features
+    labels: Array
+    weights: Floats | None
+    offsets: Floats | None
+
+    def centres(self) -> Centres:
+        of_offsets = None if self.offsets is None else centre_of(self.offsets, self.weights)
+        return Centres(centre_of(self.X, self.weights), of_offsets)
+
+    def observations(self, plan: Plan, centres: Centres, threads: Threads) -> Observations:
+        X, centre, offsets = self.X, centres.columns, self.offsets
+        if isinstance(X, Csr) and centre is not None:  # the kernels centre only dense rows
+            X, centre = minus_centre(X, centre), None
+        if offsets is not None and centres.offsets is not None:
+            offsets = offsets - centres.offsets
+        design = Design(X, centre, plan.has_intercept, threads)
+        return Observations(design, plan.loss, self.labels, self.weights, offsets)
+
+
+class Block(NamedTuple):
+    """Rows that have passed every check that needs no others."""
+
+    X: Features | dict[str, Column]
+    outline: Outline
+    classes: Array  # those that occur here
+    labels: Array
+    weights: Floats | None
+    offset: ArrayLike | None
+
+    @classmethod
+    def read(cls, arguments: Arguments, reader: Reader | None) -> Self:
+        X, y, sample_weight, offset = arguments
+        require_same_index(X, y=y, sample_weight=sample_weight, offset=offset)
+        features, n_rows, outline = read_features(X if reader is None else reader.features(X))
+        classes, labels = encode_labels(as_labels(y, n_rows))
+        weights = as_some_weights(sample_weight, n_rows)
+        return cls(features, outline, classes, labels, weights, offset)
+
+    def survey(self, has_class_weights: bool) -> Survey:
+        totals, largest = None, 1.0 if self.weights is None else self.weights.max()
+        if has_class_weights or self.weights is not None:
+            totals = np.bincount(self.labels.astype(np.intp), self.weights)[None].astype(float)
+        return Survey(self.outline, self.classes, totals, largest)
+
+    def encoded(self, plan: Plan) -> Encoded:
+        X, labels, weights, offsets = self.X, self.labels, self.weights, None
+        if isinstance(X, dict):
+            assert plan.encoding is not None
+            X = plan.encoding.apply(X)
+        if plan.is_sparse and not isinstance(X, Csr):
+            X = sparse_copy(X)
+        n_classes = len(plan.classes)
+        if len(self.classes) < n_classes:
+            _, places = encode_labels(np.concatenate([plan.classes, self.classes]))
+            labels = places[n_classes:][labels.astype(np.intp)]
+        if plan.class_factors is not None:
+            factors = plan.class_factors[labels.astype(np.intp)]
+            weights = factors if weights is None else factors * weights
+        if self.offset is not None:
+            offsets = as_offsets(self.offset, len(labels), 1 if n_classes == 2 else n_classes)
+        if plan.present is not None:
+            labels = np.searchsorted(plan.present[:-1], labels).astype(np.float32)
+            offsets = None if offsets is None else offsets.take(plan.present, axis=1)
+        return Encoded(X, labels, weights, offsets)

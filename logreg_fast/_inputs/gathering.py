@@ -1,0 +1,78 @@
+"""The steps of `Block`, taken on the workers for each partition of a Dask collection."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._problem.observations import Observations
+from .._problem.partitioned import Partitioned, call, combined
+from .._problem.threads import Threads
+from .._typing import Floats
+from .block import Arguments, Block, Centres
+from .features import SPREAD_OUT
+from .frames import Reader
+from .labels import refuse_no_labels
+from .partitions import Partitions
+from .row_numbers import row_number
+from .survey import Plan, Survey
+
+
+def read_partitioned(
+    arguments: Arguments,
+    reader: Reader | None,
+    has_class_weights: bool,
+    decide: Callable[[Survey], Plan],
+) -> tuple[Plan, Centres, Partitioned]:
+    """Each round reads the blocks anew. Dask would count kept ones as further copies of X."""
+    if arguments.y is None:
+        refuse_no_labels()
+    partitions = Partitions(arguments, will_reread=True)
+    survey = combined(partitions.each(_survey, reader, has_class_weights), Survey.merged)
+    plan, centres = decide(survey), Centres()
+    if plan.is_centred:
+        tasks = partitions.each(_centres, reader, plan)
+        # No one partition is trusted to be typical: those that hold a spread of the weight vote.
+        ends = _block_weights(partitions, survey, plan).cumsum()
+        voters = np.searchsorted(ends, SPREAD_OUT * ends[-1], "right")
+        centres = call(_medians, *(tasks[voter] for voter in voters)).compute(optimize_graph=False)
+    tasks = partitions.each(_observations, reader, plan, centres)
+    return plan, centres, Partitioned(tasks, plan.loss)
+
+
+def _block_weights(partitions: Partitions, survey: Survey, plan: Plan) -> Floats:
+    if survey.totals is None:
+        return np.array([stop - start for start, stop in partitions.spans], float)
+    factors = 1 if plan.class_factors is None else plan.class_factors
+    weights: Floats = (survey.totals * factors).sum(axis=1)
+    return weights
+
+
+def _survey(arguments: Arguments, reader: Reader | None, has_class_weights: bool) -> Survey:
+    return Block.read(arguments, reader).survey(has_class_weights)
+
+
+def _centres(arguments: Arguments, reader: Reader | None, plan: Plan) -> Centres:
+    return Block.read(arguments, reader).encoded(plan).centres()
+
+
+def _medians(*votes: Centres) -> Centres:
+    return Centres(*map(_median, zip(*votes, strict=True)))
+
+
+def _median(votes: tuple[Floats | None, ...]) -> Floats | None:
+    """None stands for zeros."""
+    given = [vote for vote in votes if vote is not None]
+    if 2 * len(given) < len(votes):
+        return None
+    zeros = [np.zeros_like(given[0])] * (len(votes) - len(given))
+    middle: Floats = np.sort(given + zeros, axis=0)[len(votes) // 2].copy()
+    return middle
+
+
+def _observations(
+    arguments: Arguments, reader: Reader | None, plan: Plan, centres: Centres
+) -> Observations:
+    # Dask gives each core a task of its own.
+    data = Block.read(arguments, reader).encoded(plan).observations(plan, centres, Threads(1))
+    data.first_row = row_number(0)
+    return data

@@ -1,0 +1,205 @@
+"""Dask collections, cut into the same blocks of rows. Only the arrival of one imports this."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any, TypeVar
+
+import dask
+import dask.array
+import numpy as np
+
+from .._problem.partitioned import call, combined, constant, keep
+from .._problem.rows import add
+from .._typing import Array
+from .block import Arguments
+from .features import refuse_shape
+from .frames import is_dask
+from .labels import as_labels
+from .numbers import as_numbers
+from .row_numbers import counting_from
+from .sparse import is_sparse
+
+T = TypeVar("T")
+
+
+class Partitions:
+    """Tasks that each give the `Arguments` for one partition of X. None is empty."""
+
+    def __init__(self, arguments: Arguments, will_reread: bool = False) -> None:
+        X: Any = arguments.X
+        _require_matrix(X)
+        collections = {name: v for name, v in arguments._asdict().items() if is_dask(v)}
+        tasks = {name: _row_blocks(collection) for name, collection in collections.items()}
+        if will_reread:
+            kept = iter(keep([task for blocks in tasks.values() for task in blocks]))
+            tasks = {name: [next(kept) for _ in blocks] for name, blocks in tasks.items()}
+        edges = _find_edges(collections, tasks)
+        n_rows = edges["X"][-1]
+        if not n_rows:
+            refuse_shape((0, X.shape[1]))
+        self.spans = [span for span in pairwise(edges["X"]) if span[0] < span[1]]
+
+        def recut(name: str, values: Any) -> list[Any]:
+            if name not in tasks:
+                return _cut_in_memory(name, values, self.spans, will_reread)
+            _require_length(name, edges[name][-1], n_rows)
+            return [_rows_of(tasks[name], edges[name], *span) for span in self.spans]
+
+        self._pieces = list(zip(*map(recut, arguments._fields, arguments), strict=True))
+
+    def each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
+        """Tasks for function(arguments, *args). Their errors count rows from the start of X."""
+        request = constant((function, args))
+        return [
+            call(partial(_on_span, span), request, *pieces)
+            for span, pieces in zip(self.spans, self._pieces, strict=True)
+        ]
+
+    def sum(self, function: Callable[..., T], *args: Any) -> T:
+        total: T = combined(self.each(function, *args), add)
+        return total
+
+
+def map_rows(function: Callable[[Arguments], Array], X: Any, offset: Any, like: Array) -> Any:
+    """A lazy array of the function's results for each partition, which are rows such as `like`'s.
+
+    Partitions of unknown length are only counted if an offset has to be lined up with them.
+    """
+    _require_matrix(X)
+    lengths = _known_lengths(X)
+    if lengths is None and not is_dask(offset) and not np.ndim(offset):
+        request = constant((function, offset, like))
+        tasks = [call(partial(_on_uncounted, n), request, b) for n, b in enumerate(_row_blocks(X))]
+        lengths = [math.nan] * len(tasks)
+    else:
+        partitions = Partitions(Arguments(X, None, None, offset))
+        tasks, lengths = partitions.each(function), [b - a for a, b in partitions.spans]
+    return dask.array.concatenate(
+        [
+            dask.array.from_delayed(task, (length, *like.shape[1:]), meta=like)
+            for task, length in zip(tasks, lengths, strict=True)
+        ]
+    )
+
+
+def _require_matrix(X: Any) -> None:
+    if X.ndim != 2:
+        refuse_shape(X.shape if hasattr(X, "chunks") else (len(X),))
+
+
+def _require_length(name: str, length: int, n_rows: int) -> None:
+    if length != n_rows:
+        raise ValueError(
+            f"X and {name} have inconsistent numbers of samples: {n_rows} and {length}."
+        )
+
+
+def _known_lengths(collection: Any) -> Sequence[float] | None:
+    if not isinstance(collection, dask.array.Array) or math.isnan(collection.shape[0]):
+        return None
+    return list(collection.chunks[0])
+
+
+def _row_blocks(collection: Any) -> list[Any]:
+    """A task for each run of rows, with all of its columns."""
+    chunks = collection.to_delayed()
+    if not isinstance(collection, dask.array.Array) or collection.ndim == 1:
+        return list(chunks)
+    return [row[0] if len(row) == 1 else call(_side_by_side, *row) for row in chunks]
+
+
+def _find_edges(collections: dict[str, Any], tasks: dict[str, list[Any]]) -> dict[str, list[int]]:
+    """Where each collection's blocks start, and where its last ends. It takes a round at most."""
+    lengths: dict[str, Any] = {name: _known_lengths(values) for name, values in collections.items()}
+    unknown = [name for name in lengths if lengths[name] is None]
+    if unknown:
+        counted = iter(combined([call(_length, t) for name in unknown for t in tasks[name]], add))
+        lengths |= {name: [next(counted) for _ in tasks[name]] for name in unknown}
+    return {name: [0, *accumulate(each)] for name, each in lengths.items()}
+
+
+def _rows_of(blocks: list[Any], edges: list[int], start: int, stop: int) -> Any:
+    """A task for these rows of a collection."""
+    pieces = []
+    for index in range(bisect_right(edges, start) - 1, bisect_left(edges, stop)):
+        first, last, block = edges[index], edges[index + 1], blocks[index]
+        if first < start or last > stop:
+            block = call(partial(_slice, max(start - first, 0), stop - first), block)
+        if first < last:
+            pieces.append(block)
+    return pieces[0] if len(pieces) == 1 else call(_end_to_end, *pieces)
+
+
+def _cut_in_memory(
+    name: str, values: Any, spans: list[tuple[int, int]], will_reread: bool
+) -> list[Any]:
+    if values is None:
+        return [None] * len(spans)
+    n_rows = spans[-1][1]
+    if not hasattr(values, "iloc"):  # pandas' index stays, to be compared with that of X
+        values = as_labels(values, n_rows) if name == "y" else as_numbers(values, name)
+    if not values.ndim:
+        return [float(values)] * len(spans)
+    _require_length(name, len(values), n_rows)
+    pieces = [constant(_slice(*span, values)) for span in spans]
+    return keep(pieces) if will_reread else pieces
+
+
+# The rest runs on the workers.
+
+
+def _length(block: Any) -> list[int]:
+    return [block.shape[0]]
+
+
+def _slice(start: int, stop: int, block: Any) -> Any:
+    return getattr(block, "iloc", block)[start:stop]
+
+
+def _side_by_side(*chunks: Any) -> Any:
+    if any(map(is_sparse, chunks)):
+        from scipy.sparse import csr_array, hstack
+
+        return hstack(list(map(csr_array, chunks)), format="csr")
+    return _concatenate(chunks, 1)
+
+
+def _end_to_end(*pieces: Any) -> Any:
+    if hasattr(pieces[0], "iloc"):
+        from pandas import concat
+
+        return concat(pieces)
+    return _concatenate(pieces, 0)
+
+
+def _concatenate(pieces: Sequence[Array], axis: int) -> Array:
+    """With their masks, if they have any."""
+    join: Any = np.ma.concatenate if any(map(np.ma.isMA, pieces)) else np.concatenate
+    joined: Array = join(pieces, axis)
+    return joined
+
+
+def _on_span(
+    span: tuple[int, int], request: tuple[Callable[..., T], tuple[Any, ...]], *pieces: Any
+) -> T:
+    function, args = request
+    try:
+        with counting_from(span[0]):
+            return function(Arguments(*pieces), *args)
+    except (TypeError, ValueError) as error:
+        error.add_note(f"This is about the partition with rows {span[0]} to {span[1] - 1}.")
+        raise
+
+
+def _on_uncounted(
+    number: int, request: tuple[Callable[[Arguments], Array], Any, Array], X: Any
+) -> Array:
+    function, offset, no_rows = request
+    try:
+        return function(Arguments(X, None, None, offset)) if X.shape[0] else no_rows
+    except (TypeError, ValueError) as error:
+        error.add_note(f"This is about partition {number}, and counts rows from its start.")
+        raise
