@@ -199,7 +199,9 @@ def _predict_partition(model: LinearClassifier, output: Output, rows: Arguments)
     return model._predict(rows.X, rows.offset, output)
 
 
-def _weighted_sums(rows: Arguments, model: LinearClassifier, measure: Measure) -> tuple[float, float]:
+def _weighted_sums(
+    rows: Arguments, model: LinearClassifier, measure: Measure
+) -> tuple[float, float]:
     """The measure's sum, and that of the weights."""
     require_same_index(rows.X, y=rows.y, sample_weight=rows.sample_weight)
     values = measure(model, rows)

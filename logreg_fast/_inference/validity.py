@@ -45,10 +45,10 @@ def read_again(
         penalised=False,
         fit_intercept=settings.flag(model.get_params()["fit_intercept"], "fit_intercept"),
         threads=Threads(settings.thread_count(model.n_jobs)),
-        encoded=(model._features(X), model.encoding_),
+        reader=model._reader(),
     )
     for what, given, fitted in (
-        ("number of columns of X is", training.X.shape[1], coef.shape[1]),
+        ("number of columns of X is", training.n_columns, coef.shape[1]),
         ("classes of y are", training.classes.tolist(), model.classes_.tolist()),
     ):
         if given != fitted:
