@@ -12,8 +12,10 @@ from ._inference import validity
 from ._inference.summarise import summarise_firth
 from ._inference.summary import Summary
 from ._inputs import settings
+from ._inputs.frames import refuse_dask
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._problem.objective import NotFiniteError
+from ._problem.observations import Observations
 from ._problem.threads import Threads
 from ._solvers.firth import FirthObjective, descend, explore, first_point
 from ._solvers.newton import Solution, Stopping
@@ -56,6 +58,7 @@ class FirthLogisticRegression(LinearClassifier):
         offset: ArrayLike | None = None,
     ) -> Self:
         """Fit the model. Weights are frequencies, so their scale matters."""
+        refuse_dask(X, "Firth's regression")
         tol = settings.positive(self.tol, "tol", zero=True)
         stopping = Stopping(tol * tol, settings.count(self.max_iter, "max_iter"))
         settings.allows_unseen(self.unseen_levels)
@@ -101,6 +104,7 @@ class FirthLogisticRegression(LinearClassifier):
         Intervals and p-values come from the profile of the penalised likelihood. With
         `method="wald"` they come from the standard errors: quicker, but poor near separation.
         """
+        refuse_dask(X, "Firth's regression")
         training = validity.read_again(self, X, y, sample_weight, offset)
         return summarise_firth(self, training, level, method)
 
@@ -113,6 +117,7 @@ class FirthLogisticRegression(LinearClassifier):
 def _solve(training: TrainingSet, stopping: Stopping) -> Solution:
     """Columns that are combinations of earlier ones are left out, and get zeros."""
     data, design = training.data, training.data.design
+    assert isinstance(data, Observations)
     validity.require_few_coefficients(design.n_terms)
     ceiling = validity.largest_information(data)
     kept = np.flatnonzero(~ceiling.is_dependent[design.has_intercept :])

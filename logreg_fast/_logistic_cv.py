@@ -10,7 +10,8 @@ import numpy as np
 from ._classifier import LinearClassifier
 from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._inputs import settings, spellings
-from ._inputs.frames import require_same_index
+from ._inputs.block import Arguments
+from ._inputs.frames import is_dask, require_same_index
 from ._inputs.labels import as_labels, encode_labels
 from ._inputs.penalties import PerColumn, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
@@ -21,9 +22,9 @@ from ._solvers.newton import Stopping
 from ._solvers.solver import solve
 from ._typing import Array, ArrayLike, Floats
 from ._validation import grid
-from ._validation.folds import read_folds, require_every_class
-from ._validation.scoring import AUTOMATIC, Metric, Scoring
-from ._validation.search import FoldThreads, Packed, Search, unpack
+from ._validation.folds import count_folds, read_folds, require_count
+from ._validation.scoring import AUTOMATIC, Metric, Scoring, log_likelihoods
+from ._validation.search import FoldThreads, OpenFold, Packed, Search, unpack
 
 
 class LogisticRegressionCV(LinearClassifier):
@@ -109,6 +110,9 @@ class LogisticRegressionCV(LinearClassifier):
         tol = settings.positive(self.tol, "tol", zero=True)
         stopping = Stopping(tol * tol, settings.count(self.max_iter, "max_iter"))
         require_same_index(X, groups=groups)
+        if is_dask(X):
+            require_count(self.cv, groups)
+            metric.require_additive()
         training = read_training_set(
             X,
             y,
@@ -122,13 +126,8 @@ class LogisticRegressionCV(LinearClassifier):
         spellings.check_multi_class(self.multi_class, len(training.classes))
         penalties = [read_penalty(training, 1, r, self.penalty_factor, self.bounds) for r in ratios]
 
-        labels = np.ravel(np.asarray(y))
-        folds = read_folds(self.cv, X, labels, encode_labels(labels)[1].astype(np.int64), groups)
-        require_every_class(folds, training)
-        weights = as_weights(sample_weight, len(labels))
-        scoring = Scoring(metric, training, X, labels, weights, offset)
-        scoring.require_weight(folds)
-        search = Search(scoring, folds, penalties, Cs)
+        arguments = Arguments(X, y, sample_weight, offset)
+        search = Search(training, *self._folds(training, metric, arguments, groups), penalties, Cs)
         with progress(self.verbose, "fit", search.scores.size) as report:
             search.run(stopping, threads, report)
 
@@ -164,8 +163,14 @@ class LogisticRegressionCV(LinearClassifier):
         """The score that `scoring` names. If it names none, the accuracy."""
         if self.scoring in AUTOMATIC:
             return super().score(X, y, sample_weight, offset=offset)
+        metric = Metric(self.scoring)
+        if is_dask(X):
+            metric.require_additive()
+            if metric.is_accuracy:
+                return super().score(X, y, sample_weight, offset=offset)
+            return self._mean_over_rows(log_likelihoods, Arguments(X, y, sample_weight, offset))
         require_same_index(X, y=y, sample_weight=sample_weight)
-        metric, scores = Metric(self.scoring), self._predict(X, offset, "scores")
+        scores = self._predict(X, offset, "scores")
         labels, weights = as_labels(y, len(scores)), as_weights(sample_weight, len(scores))
         if metric.needs_model:
             return metric.on_model(self, X, labels, weights, offset)
@@ -178,6 +183,20 @@ class LogisticRegressionCV(LinearClassifier):
             alias = self.cv.get_metadata_routing().split.requests.get("groups")
             request.fit.add_request(param="groups", alias=alias)
         return request
+
+    def _folds(
+        self, training: TrainingSet, metric: Metric, arguments: Arguments, groups: Any
+    ) -> tuple[int, OpenFold]:
+        X, y, sample_weight, offset = arguments
+        if is_dask(X):
+            from ._validation.partitioned_folds import PartitionedFolds
+
+            n_folds = count_folds(self.cv)
+            return n_folds, PartitionedFolds(training, n_folds, metric).open
+        labels = np.ravel(np.asarray(y))
+        folds = read_folds(self.cv, X, labels, encode_labels(labels)[1].astype(np.int64), groups)
+        weights = as_weights(sample_weight, len(labels))
+        return len(folds), Scoring(metric, training, folds, X, labels, weights, offset).open
 
     def _check_switches(self) -> None:
         for name in "fit_intercept", "refit", "one_standard_error":

@@ -28,7 +28,7 @@ class Recipe(NamedTuple):
         return f"{self.kind}, {self.n_clusters:,} clusters"
 
 
-def read_recipe(cov: object, clusters: ArrayLike | None, data: Observations) -> Recipe:
+def read_recipe(cov: object, clusters: ArrayLike | None, data: Rows) -> Recipe:
     if not isinstance(cov, str) or cov not in _KINDS:
         raise ValueError(f"cov must be one of {', '.join(map(repr, _KINDS))}, not {cov!r}.")
     if cov in _LEVERAGE_POWERS and (clusters is not None or data.loss.n_outputs > 1):
@@ -37,6 +37,8 @@ def read_recipe(cov: object, clusters: ArrayLike | None, data: Observations) -> 
         if cov == "cluster":
             raise ValueError("cov='cluster' needs clusters, a label for each row.")
         return Recipe(cov)
+    if not isinstance(data, Observations):
+        raise ValueError("clusters needs X in memory, not in a Dask collection.")
     return Recipe("HC1" if cov == "HC1" else "cluster", *_number_clusters(clusters, data))
 
 

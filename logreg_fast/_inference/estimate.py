@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._classifier import LinearClassifier
+from .._inputs.frames import refuse_dask
 from .._problem.design import Design
 from .._problem.storage import Csr, copy_rows
 from .._problem.threads import Threads
@@ -23,6 +24,7 @@ class Estimate:
     covariance: Floats
 
     def read_rows(self, X: ArrayLike, offset: ArrayLike | None) -> "NewRows":
+        refuse_dask(X, "This method of a summary")
         self.model.decision_function(X, offset=offset)  # for its checks and their messages
         features = self.model._features(X)
         design = Design(features, None, self.has_intercept, Threads(self.model.n_jobs))

@@ -10,6 +10,7 @@ import numpy as np
 from .._classifier import LinearClassifier
 from .._diagnosis import explaining_overflow
 from .._inputs.training_set import TrainingSet
+from .._problem.observations import Observations
 from .._problem.penalty import Penalty
 from .._solvers.firth import FirthObjective, FirthPoint, descend
 from .._solvers.newton import Stopping
@@ -52,6 +53,7 @@ def summarise_firth(
     z = critical_value(level)
     if method not in ("profile", "wald"):
         raise ValueError(f"method must be 'profile' or 'wald', not {method!r}.")
+    assert isinstance(training.data, Observations)
     with explaining_overflow(training):
         objective = FirthObjective(training.data, validity.require_full_rank(training))
         best = _polish_firth(objective, model, training)

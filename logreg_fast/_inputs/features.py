@@ -36,7 +36,7 @@ def as_features(X: ArrayLike) -> Features:
 def _readable(array: Array) -> Array:
     """The same numbers in a type that the kernels read: a view if there is one."""
     dtype = array.dtype
-    if dtype == bool:
+    if dtype.kind == "b":
         return array.view(np.uint8)
     is_viewable = dtype.kind == "u" and dtype.isnative and array.flags.aligned
     if is_viewable and array.max() < 1 << (8 * dtype.itemsize - 1):

@@ -70,6 +70,11 @@ def is_dask(values: object) -> bool:
     return kind.__module__.startswith("dask") and hasattr(kind, "to_delayed") and values.ndim > 0  # type: ignore[attr-defined]
 
 
+def refuse_dask(X: object, what: str) -> None:
+    if is_dask(X):
+        raise TypeError(f"{what} needs X in memory, not in a Dask collection. Pass X.compute().")
+
+
 def read_features(X: Any) -> tuple[Features | dict[str, Column], int, Outline]:
     """A matrix, or the columns of a frame that has yet to be encoded; its rows; its outline."""
     table = None if isinstance(X, Csr) else _as_table(X)

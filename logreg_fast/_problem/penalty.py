@@ -7,7 +7,7 @@ import numpy as np
 
 from .._kernels import kernels
 from .._typing import Array, Floats, Indices
-from .design import Design
+from .shape import Shape
 
 
 @dataclass(slots=True)
@@ -40,7 +40,7 @@ class Penalty:
     corners: Corners | None = None
 
     @classmethod
-    def even(cls, ridge: float, design: Design, n_outputs: int) -> "Penalty":
+    def even(cls, ridge: float, design: Shape, n_outputs: int) -> "Penalty":
         """The same ridge on every weight."""
         ridges = np.zeros(design.n_terms * n_outputs)
         ridges[: design.n_columns * n_outputs] = ridge

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._inputs import settings
 from .._inputs.training_set import TrainingSet
+from .._problem import rows
 from .._problem.observations import Observations
 from .._typing import Array, ArrayLike, Floats, Indices
 
@@ -38,7 +39,7 @@ def read_folds(cv: Any, X: ArrayLike, labels: Array, codes: Indices, groups: Any
     if groups is not None and not is_splitter:
         raise ValueError("groups needs a splitter as cv, such as scikit-learn's GroupKFold().")
     if cv is None or isinstance(cv, Real):
-        return _stratified(codes, 5 if cv is None else settings.count(cv, "cv", least=2))
+        return _stratified(codes, count_folds(cv))
     if is_splitter:
         cv = cv.split(X, labels) if groups is None else cv.split(X, labels, groups)
     elif isinstance(cv, str | bytes) or not isinstance(cv, Iterable):
@@ -50,33 +51,50 @@ def read_folds(cv: Any, X: ArrayLike, labels: Array, codes: Indices, groups: Any
     return folds
 
 
-def require_every_class(folds: list[Fold], training: TrainingSet) -> None:
+def count_folds(cv: Any) -> int:
+    return 5 if cv is None else settings.count(cv, "cv", least=2)
+
+
+def require_count(cv: Any, groups: Any) -> None:
+    if groups is not None or not (cv is None or isinstance(cv, Real)):
+        raise ValueError(
+            "With a Dask collection, cv must be a number of folds and groups must be None, since "
+            "a splitter would need every label on the client."
+        )
+
+
+def require_classes_in(fitted: rows.Rows, fold: int, training: TrainingSet) -> None:
     """A fold that lacks a class would rule it out, and earn an infinite loss at every C."""
     classes = training.classes if training.present is None else training.classes[training.present]
-    has_weight = training.data.class_weights > 0
-    for number, fold in enumerate(folds):
-        is_lost = has_weight & (fold.fitted.of(training.data).class_weights == 0)
-        if is_lost.any():
-            raise ValueError(
-                f"Class {classes[is_lost].tolist()[0]!r} is too rare for these folds: fold "
-                f"{number} has no row of it with positive weight to fit. Merge or drop the class, "
-                "or pass a cv that keeps it among the training rows of every fold."
-            )
+    is_lost = (training.data.class_weights > 0) & (fitted.class_weights == 0)
+    if is_lost.any():
+        raise ValueError(
+            f"Class {classes[is_lost].tolist()[0]!r} is too rare for these folds: fold "
+            f"{fold} has no row of it with positive weight to fit. Merge or drop the class, "
+            "or pass a cv that keeps it among the training rows of every fold."
+        )
+
+
+def deal(counts: Indices, first_rows: Indices, n_folds: int) -> Indices:
+    """How many rows of each class each fold of scikit-learn's StratifiedKFold holds out.
+
+    With the classes lined up in order of first appearance, their rows are dealt to the folds in
+    turn. Unshuffled, a fold then takes its share of a class as one run.
+    """
+    if n_folds > counts.sum():
+        raise ValueError(f"cv asks for {n_folds} folds, but X has only {counts.sum()} rows.")
+    order, folds = first_rows.argsort(), np.arange(n_folds)[:, None]
+    dealt_so_far = (counts[order].cumsum() - folds + n_folds - 1) // n_folds
+    sizes: Indices = np.diff(dealt_so_far, prepend=0)[:, order.argsort()]
+    return sizes
 
 
 def _stratified(codes: Indices, n_folds: int) -> list[Fold]:
-    """The folds of scikit-learn's StratifiedKFold, unshuffled.
-
-    With the classes lined up in order of first appearance, their rows are dealt to the folds in
-    turn. That fixes how many of a class each fold gets, and it takes them as one run.
-    """
-    if n_folds > len(codes):
-        raise ValueError(f"cv asks for {n_folds} folds, but X has only {len(codes)} rows.")
     members = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
-    fold_of, n_dealt = np.empty(len(codes), np.int64), 0
-    for rows in sorted(members, key=lambda rows: rows[0]):
-        fold_of[rows] = np.sort(np.arange(n_dealt, n_dealt + len(rows)) % n_folds)
-        n_dealt += len(rows)
+    sizes = deal(np.bincount(codes), np.array([each[0] for each in members]), n_folds)
+    fold_of = np.empty(len(codes), np.int64)
+    for its_rows, its_sizes in zip(members, sizes.T, strict=True):
+        fold_of[its_rows] = np.arange(n_folds).repeat(its_sizes)
     return [
         Fold(Rows(np.flatnonzero(fold_of != fold)), Rows(np.flatnonzero(fold_of == fold)))
         for fold in range(n_folds)

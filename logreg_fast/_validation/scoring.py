@@ -3,15 +3,20 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
+from .._classifier import LinearClassifier
+from .._inputs.block import Arguments
+from .._inputs.labels import as_labels
+from .._inputs.row_numbers import row_number
 from .._inputs.sparse import is_sparse
 from .._inputs.training_set import TrainingSet
 from .._logistic import LogisticRegression
+from .._problem.observations import Observations
 from .._typing import Array, Floats, Indices
-from .folds import Fold, Rows
+from .folds import Fold, Rows, require_classes_in
 
 AUTOMATIC = ("auto", "warn")  # the second is scikit-learn's spelling of its default
 Judge = Callable[[Floats], float]  # from a solver's coefficients, or from the scores of rows
@@ -22,9 +27,10 @@ class Metric:
 
     def __init__(self, scoring: object) -> None:
         self.is_log_loss = scoring in (*AUTOMATIC, "neg_log_loss")
+        self.is_accuracy = scoring in (None, "accuracy")
         self.is_named = not callable(scoring)
         self.scorer: Any = scoring
-        if scoring in (None, "accuracy"):
+        if self.is_accuracy:
             self.scorer = LogisticRegression.score
         elif isinstance(scoring, str) and not self.is_log_loss:
             from sklearn.metrics import get_scorer
@@ -35,6 +41,13 @@ class Metric:
         # scikit-learn's scorers look only at predictions. Other callables may look at anything.
         is_theirs = type(scoring).__module__.startswith("sklearn.metrics")
         self.needs_model = callable(scoring) and not is_theirs
+
+    def require_additive(self) -> None:
+        if not (self.is_log_loss or self.is_accuracy):
+            raise ValueError(
+                "With a Dask collection, scoring must be 'neg_log_loss' or 'accuracy', which add "
+                "up over partitions."
+            )
 
     def on_scores(self, classes: Array, labels: Array, weights: Floats | None) -> Judge:
         """The metric as a function of the rows' scores, which have a column for each output."""
@@ -63,6 +76,7 @@ class Scoring:
 
     metric: Metric
     training: TrainingSet
+    folds: list[Fold]
     X: Any
     labels: Array
     weights: Floats | None
@@ -70,16 +84,22 @@ class Scoring:
     # Folds run on threads, and a scorer need not be ready for that.
     _turns: threading.Lock = field(default_factory=threading.Lock)
 
-    def require_weight(self, folds: list[Fold]) -> None:
-        for number, fold in enumerate(folds):
+    def __post_init__(self) -> None:
+        assert isinstance(self.training.data, Observations)
+        self._data = self.training.data
+        for number, fold in enumerate(self.folds):
+            require_classes_in(fold.fitted.of(self._data), number, self.training)
+        for number, fold in enumerate(self.folds):
             weights = fold.held_out.weights(self.weights)
             if weights is not None and not weights.any():
-                raise ValueError(
-                    f"Every row that fold {number} holds out has a sample_weight of zero, so it "
-                    "has no score. Leave out such rows, or pass a cv that shuffles them."
-                )
+                refuse_weightless(number)
 
-    def judge(self, rows: Rows) -> Judge:
+    def open(self, fold: int) -> tuple[Observations, Judge]:
+        """The rows to fit, and the metric on the others."""
+        fitted, held_out = self.folds[fold]
+        return fitted.of(self._data), self._judge(held_out)
+
+    def _judge(self, rows: Rows) -> Judge:
         """The metric on these rows, as a function of a solver's coefficients."""
         judge = self._by_model(rows) if self.metric.needs_model else self._by_scores(rows)
         if self.metric.is_log_loss:
@@ -93,7 +113,7 @@ class Scoring:
 
     def _by_scores(self, rows: Rows) -> Judge:
         training = self.training
-        view = training.data.take_rows(rows.indices)
+        view = self._data.take_rows(rows.indices)
         labels, weights = self.labels[rows.indices], rows.weights(self.weights)
         metric = self.metric.on_scores(training.classes, labels, weights)
         return lambda coefficients: metric(training.for_all_classes(view.scores(coefficients)))
@@ -113,12 +133,25 @@ class Scoring:
         return judge
 
 
+def log_likelihoods(model: LinearClassifier, rows: Arguments) -> Floats:
+    """The log of the probability that the model gives to each row's label."""
+    logs = model.predict_log_proba(rows.X, offset=rows.offset)
+    return logs[np.arange(len(logs)), _positions(as_labels(rows.y, len(logs)), model.classes_)]
+
+
+def refuse_weightless(fold: int) -> NoReturn:
+    raise ValueError(
+        f"Every row that fold {fold} holds out has a sample_weight of zero, so it has no score. "
+        "Leave out such rows, or pass a cv that shuffles them."
+    )
+
+
 def _positions(labels: Array, classes: Array) -> Indices:
     is_label = labels[:, None] == classes
     for row in np.flatnonzero(~is_label.any(axis=1)):
         raise ValueError(
-            f"y has the label {labels.tolist()[row]!r} in row {row}, but the classes are "
-            f"{classes.tolist()}."
+            f"y has the label {labels.tolist()[row]!r} in row {row_number(row)}, but the "
+            f"classes are {classes.tolist()}."
         )
     positions: Indices = is_label.argmax(axis=1)
     return positions

@@ -1,6 +1,7 @@
 """A path for each fold and penalty, run side by side and scored as it goes."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
@@ -8,17 +9,20 @@ from typing import TypeAlias
 import numpy as np
 
 from .._diagnosis import explaining_overflow
+from .._inputs.training_set import TrainingSet
 from .._problem.penalty import Penalty
+from .._problem.rows import Rows
 from .._problem.threads import Threads
 from .._solvers.newton import Stopping
 from .._solvers.path import follow_path
 from .._typing import Floats, Indices, Report
 from ..exceptions import ConvergenceWarning, SeparationWarning, warn
-from .folds import Fold
-from .scoring import Scoring
+from .scoring import Judge
 
 # The places of the values that are not zero, or None for all places; and the values.
 Packed: TypeAlias = tuple[Indices | None, Floats]
+# From a fold's number, the rows that it fits and the metric on those that it holds out.
+OpenFold: TypeAlias = Callable[[int], tuple[Rows, Judge]]
 
 _LEAST_SHARED_WORK = 2e5  # in a pass. Below it, threads would only take turns at the GIL
 
@@ -44,12 +48,18 @@ class Search:
     """Each result is indexed by fold, penalty and C."""
 
     def __init__(
-        self, scoring: Scoring, folds: list[Fold], penalties: list[Penalty], Cs: Floats
+        self,
+        training: TrainingSet,
+        n_folds: int,
+        open_fold: OpenFold,
+        penalties: list[Penalty],
+        Cs: Floats,
     ) -> None:
-        self._scoring, self._folds, self._penalties, self._Cs = scoring, folds, penalties, Cs
+        self._training, self._open_fold = training, open_fold
+        self._penalties, self._Cs = penalties, Cs
         self._is_abandoned = False
         self._reporting = threading.Lock()
-        shape = (len(folds), len(penalties), len(Cs))
+        shape = (n_folds, len(penalties), len(Cs))
         self.scores, self.gaps = np.empty(shape), np.empty(shape)
         self.n_iters = np.empty(shape, np.int32)
         self.converged, self.separated = np.empty(shape, bool), np.empty(shape, bool)
@@ -57,11 +67,11 @@ class Search:
 
     def run(self, stopping: Stopping, threads: FoldThreads, report: Report | None) -> None:
         stopping = replace(stopping, report=self._stop_if_abandoned)
-        n_paths = len(self._folds) * len(self._penalties)
+        n_paths = len(self.scores) * len(self._penalties)
 
         def task(number: int) -> None:
             try:
-                with suppress(_Abandoned), explaining_overflow(self._scoring.training):
+                with suppress(_Abandoned), explaining_overflow(self._training):
                     self._follow(*divmod(number, len(self._penalties)), stopping, report)
             except BaseException:
                 self._is_abandoned = True
@@ -69,11 +79,12 @@ class Search:
             finally:
                 threads.unfinished.discard(number)
 
-        data = self._scoring.training.data
+        data = self._training.data
         is_large = data.design.sweep_work(data.loss.n_outputs) >= _LEAST_SHARED_WORK
+        is_shared = is_large and not data.design.latency  # one fold keeps a cluster busy
         threads.unfinished.update(range(n_paths))
         try:
-            (threads.all if is_large else Threads(1)).run(task, n_paths)
+            (threads.all if is_shared else Threads(1)).run(task, n_paths)
         finally:
             self._is_abandoned = True
 
@@ -100,11 +111,8 @@ class Search:
 
     def _follow(self, fold: int, penalty: int, stopping: Stopping, report: Report | None) -> None:
         self._stop_if_abandoned()
-        training, rows = self._scoring.training, self._folds[fold]
-        judge = self._scoring.judge(rows.held_out)
-        path = follow_path(
-            rows.fitted.of(training.data), self._penalties[penalty], self._Cs, stopping
-        )
+        training, (fitted, judge) = self._training, self._open_fold(fold)
+        path = follow_path(fitted, self._penalties[penalty], self._Cs, stopping)
         for point, _, solution in path:
             self._stop_if_abandoned()
             at, coefficients = (fold, penalty, point), solution.point.coefficients
