@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from unittest import mock
 
 import dask.array as da
 import dask.dataframe as dd
@@ -17,12 +18,11 @@ from support import assert_gap_holds, draw, run_python
 from logreg_fast import LogisticRegression, LogisticRegressionCV
 from logreg_fast._problem import partitioned
 
-pytestmark = pytest.mark.filterwarnings("ignore:Port 8787 is already in use")
-
 
 @pytest.fixture(scope="module")
 def client():
     with (
+        mock.patch.dict(os.environ),  # Dask sets the workers' thread limits here too
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
