@@ -26,9 +26,25 @@ def from_fewer_rows(data: Observations, penalty: Penalty, solve: Solve) -> Float
     if not data.class_weights.all():
         return None
     sample = Objective(data, penalty)
+    if sample.has_free_weights:
+        # A rare column can separate a sample, and would start where its rows have no curvature.
+        ridge = np.where(penalty.is_zero(), _unit_ridge(data), penalty.ridge)
+        sample = Objective(data, Penalty(ridge, penalty.corners))
     # It misses the true optimum by about half a unit of loss for each coefficient.
     noise = sample.size / 2 * data.total_weight / sample.n_rows / sample.null_value()
     return solve(sample, Stopping(min(noise, 0.1), 20, needs_proof=False)).point.coefficients
+
+
+def _unit_ridge(data: Observations) -> Floats:
+    """A ridge that charges half a row's weight for moving a typical row's score by 1."""
+    design = data.design
+    ridge = design.transposed_times(np.ones((design.n_rows, 1)), squared=True)
+    if not design.is_sparse:  # where a few rows are quicker to measure than all
+        data = data.take_rows(np.arange(0, design.n_rows, 1 + design.n_rows // 512))
+    sizes = typical_sizes(data)
+    ridge[sizes > 0] = sizes[sizes > 0] ** 2  # the other columns have too few values to matter
+    ridge[design.n_columns :] = 0
+    return np.repeat(ridge * data.total_weight / data.design.n_rows, data.loss.n_outputs)
 
 
 def without_far_rows(objective: Objective, solve: Solve) -> Floats | None:
