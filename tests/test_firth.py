@@ -74,6 +74,18 @@ def test_profile_intervals_and_tests(is_separated):
     assert "profile-likelihood" in str(summary)
 
 
+def test_the_best_of_several_maxima():
+    rng = np.random.default_rng(9)
+    X = np.exp(1.5 * rng.standard_normal((40, 3)))
+    y = X @ [1, -1, 0.5] + rng.logistic(size=40) > 0.5
+    problem = (np.c_[np.ones(40), X], y)
+    starts = rng.standard_normal((12, 4)) / 2
+    minima = [optimize.minimize(objective, start, problem, jac=True).fun for start in starts]
+    model = FirthLogisticRegression().fit(X, y)
+    assert max(minima) > min(minima) + 0.01
+    assert_close(objective(np.append(model.intercept_, model.coef_), *problem)[0], min(minima))
+
+
 def test_weights_layouts_and_units():
     X, y = draw(80, 3)
     counts = np.arange(80) % 3

@@ -80,7 +80,7 @@ def _scores(data: Observations, coefficients: Floats) -> Floats:
 def holding(covariance: Floats, held: Floats) -> Floats:
     """The matrix that takes a change of held @ coefficients to the cheapest move that makes it."""
     across = held @ covariance
-    return np.linalg.solve(across @ held.T, across).T
+    return np.asarray(np.linalg.solve(across @ held.T, across).T, float)
 
 
 class Scoring:
