@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -123,8 +124,16 @@ def odds_ratios(summary: Summary, *, ax: Axes | None = None) -> Axes:
     ax.set_yticks(range(len(names)), names, parse_math=False, usetex=False)
     label = f"odds ratio, with {100 * summary.level:g}% interval"
     ax.set(xscale="log", xlabel=label, ylim=(len(names) - 0.5, -0.5))
+    low, high = ax.get_xlim()
+    if high < 3 * low:  # too narrow to hold two round powers
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(5))
+    elif high < 300 * low:
+        ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_locator(ticker.NullLocator())
     if n_classes > 1:
-        _legend(ax, lines, [f"{each} against {summary.reference}" for each in summary.classes])
+        labels = [f"{each} against {summary.reference}" for each in summary.classes]
+        _legend(ax, lines, labels, loc="center left", bbox_to_anchor=(1, 0.5))
     return ax
 
 
