@@ -5,6 +5,7 @@ cost, and no pool of threads outlives its task to spin while another library is 
 """
 
 import contextlib
+import gc
 import importlib
 import os
 import pickle
@@ -88,6 +89,7 @@ def limit_threads(count: int) -> None:
 
 
 def _fork(pipe: Connection, set_up: SetUp, args: tuple[object, ...]) -> int:
+    gc.freeze()  # or the child's first collection would copy every page that it inherits
     with pipe:
         if child := os.fork():
             return child

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ...contestants import OUR_FITS
@@ -56,8 +56,7 @@ def run(
         values.append(value := objective(w, model))
         return value / min(values) - 1
 
-    searched, default = (peers.entrant(ours, workers) for ours in OUR_FITS)
-    ours = [replace(searched, guess=1e-3), default]
+    ours = [peers.entrant(contestant, workers) for contestant in OUR_FITS]
     contest = Contest(ours, peers.entrants(problem, workers), gap)
     outcome.rows = contest.rows(past.peers if past else [], patience)
 
