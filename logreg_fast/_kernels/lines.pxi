@@ -6,29 +6,34 @@
 #
 # Each product prefetches half of the lines to come, which keeps memory busy during both.
 
+cdef enum Centring:
+    UNCENTRED, EACH_LINE, ALONG_LINES
+
 cdef struct Lines:
     const char* first
     Py_ssize_t count
     Py_ssize_t length
     Py_ssize_t stride     # bytes from one line to the next
     Py_ssize_t ahead      # bytes from a value to the one to prefetch while it is used
-    const double* centre  # one for each column of X
+    const double* centre  # one for each column of X; NULL for none
 
 
 cdef inline vec centred(
-    const real* _element, const Lines* lines, bint are_columns, Py_ssize_t line, Py_ssize_t at,
+    const real* _element, const Lines* lines, Centring centring, Py_ssize_t line, Py_ssize_t at,
     Py_ssize_t available, bint fetch_ahead,
 ) noexcept nogil:
     cdef const real* values = <const real*>(lines.first + line * lines.stride) + at
     if fetch_ahead:
         prefetch(<const char*>values + lines.ahead)
+    if centring == UNCENTRED:
+        return load(values, available)
     return load(values, available) - (
-        splat(lines.centre[line]) if are_columns else load(lines.centre + at, available)
+        splat(lines.centre[line]) if centring == EACH_LINE else load(lines.centre + at, available)
     )
 
 
 cdef inline void add_dots(
-    const real* element, const Lines* lines, bint are_columns, Py_ssize_t line, int count,
+    const real* element, const Lines* lines, Centring centring, Py_ssize_t line, int count,
     const double* vector, double* out,
 ) noexcept nogil:
     """out[i] += (line i - centre) . vector, for `count` lines from `line`."""
@@ -41,13 +46,13 @@ cdef inline void add_dots(
     for j from 0 <= j < whole by LANES:
         for k in range(count):
             sums[k] = multiply_add(
-                centred(element, lines, are_columns, line + k, j, LANES, k < 2),
+                centred(element, lines, centring, line + k, j, LANES, k < 2),
                 load(vector + j), sums[k],
             )
     if left:
         for k in range(count):
             sums[k] = multiply_add(
-                centred(element, lines, are_columns, line + k, whole, left, k < 2),
+                centred(element, lines, centring, line + k, whole, left, k < 2),
                 load(vector + whole, left), sums[k],
             )
     store_sums(dots, sums[0], sums[1], sums[2], sums[3])
@@ -55,20 +60,20 @@ cdef inline void add_dots(
 
 
 cdef inline void add_combination_at(
-    const real* element, const Lines* lines, bint are_columns, Py_ssize_t line, int count,
+    const real* element, const Lines* lines, Centring centring, Py_ssize_t line, int count,
     const vec* factors, Py_ssize_t at, Py_ssize_t available, double* out,
 ) noexcept nogil:
-    cdef vec total = factors[0] * centred(element, lines, are_columns, line, at, available, False)
+    cdef vec total = factors[0] * centred(element, lines, centring, line, at, available, False)
     cdef int k
     for k in range(1, count):
         total = multiply_add(
-            factors[k], centred(element, lines, are_columns, line + k, at, available, k >= 2), total
+            factors[k], centred(element, lines, centring, line + k, at, available, k >= 2), total
         )
     store(out + at, load(out + at) + total)
 
 
 cdef inline void add_combination(
-    const real* element, const Lines* lines, bint are_columns, Py_ssize_t line, int count,
+    const real* element, const Lines* lines, Centring centring, Py_ssize_t line, int count,
     const double* vector, double* out,
 ) noexcept nogil:
     """out += the sum of vector[i] (line i - centre). `out` has room for whole vectors."""
@@ -78,26 +83,38 @@ cdef inline void add_combination(
     for k in range(count):
         factors[k] = splat(vector[line + k])
     for j from 0 <= j < whole by LANES:
-        add_combination_at(element, lines, are_columns, line, count, factors, j, LANES, out)
+        add_combination_at(element, lines, centring, line, count, factors, j, LANES, out)
     if left:
-        add_combination_at(element, lines, are_columns, line, count, factors, whole, left, out)
+        add_combination_at(element, lines, centring, line, count, factors, whole, left, out)
 
 
 cdef inline void add_line_products(
-    const real* element, Lines lines, bint are_columns, bint transposed,
+    const real* element, Lines lines, Centring centring, bint as_dots,
     const double* vector, double* out,
 ) noexcept nogil:
     cdef Py_ssize_t whole = lines.count - lines.count % 4, i
-    if are_columns == transposed:
+    if as_dots:
         for i in range(0, whole, 4):
-            add_dots(element, &lines, are_columns, i, 4, vector, out)
+            add_dots(element, &lines, centring, i, 4, vector, out)
         for i in range(whole, lines.count):
-            add_dots(element, &lines, are_columns, i, 1, vector, out)
+            add_dots(element, &lines, centring, i, 1, vector, out)
     else:
         for i in range(0, whole, 4):
-            add_combination(element, &lines, are_columns, i, 4, vector, out)
+            add_combination(element, &lines, centring, i, 4, vector, out)
         for i in range(whole, lines.count):
-            add_combination(element, &lines, are_columns, i, 1, vector, out)
+            add_combination(element, &lines, centring, i, 1, vector, out)
+
+
+cdef inline void add_short_or_long(
+    const real* element, Lines lines, Centring centring, bint as_dots,
+    const double* vector, double* out,
+) noexcept nogil:
+    if lines.length == LANES:  # here and below, the compiler drops the loop along a line
+        add_line_products(element, lines, centring, as_dots, vector, out)
+    elif 0 < lines.length < LANES:
+        add_line_products(element, lines, centring, as_dots, vector, out)
+    else:
+        add_line_products(element, lines, centring, as_dots, vector, out)
 
 
 cdef void multiply_lines(
@@ -105,11 +122,10 @@ cdef void multiply_lines(
     const double* vector, double* out,
 ) noexcept nogil:
     """out += X vector, or X' vector. Each call below compiles to loops of its own."""
-    if are_columns:
-        add_line_products(element, lines, True, transposed, vector, out)
-    elif lines.length == LANES:  # here and below, the compiler drops the loop along a line
-        add_line_products(element, lines, False, transposed, vector, out)
-    elif 0 < lines.length < LANES:
-        add_line_products(element, lines, False, transposed, vector, out)
+    cdef bint as_dots = are_columns == transposed
+    if lines.centre == NULL:
+        add_short_or_long(element, lines, UNCENTRED, as_dots, vector, out)
+    elif are_columns:
+        add_line_products(element, lines, EACH_LINE, as_dots, vector, out)
     else:
-        add_line_products(element, lines, False, transposed, vector, out)
+        add_short_or_long(element, lines, ALONG_LINES, as_dots, vector, out)

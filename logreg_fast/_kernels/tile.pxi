@@ -16,7 +16,6 @@ cdef struct Tile:
     Panel panel
     bint in_panel        # otherwise it is read in place
     bint squared         # its products are with the squares of the values
-    const double* zeros  # the centre of a panel
     void* memory
 
 
@@ -27,6 +26,8 @@ cdef Py_ssize_t tile_capacity(const Layout* layout, Py_ssize_t width) noexcept n
         return 16
     if width > 1:
         least, budget = 32, 1 << 13  # a matrix product needs depth, and can run from L2
+    elif layout.order == BY_COLUMN and layout.n_rows * layout.n_columns < 1 << 16:
+        least, budget = 64, 1 << 11  # all of X is in L2
     elif layout.order == BY_COLUMN:
         least, budget = 128, 1 << 16  # each column's run must be long enough to stream
     while rows > least and rows * (layout.n_columns + width) > budget:
@@ -40,7 +41,7 @@ cdef int allocate_tile(
     Tile* tile, const Layout* layout, Py_ssize_t capacity, Py_ssize_t width, Py_ssize_t stride
 ) except -1 nogil:
     """`stride` is the length of a row of the panel, or zero for a tile that needs none."""
-    cdef Py_ssize_t n_zeros = 0 if layout.order == SPARSE else round_up(layout.n_columns, 8)
+    cdef Py_ssize_t n_zeros = round_up(layout.n_columns, 8) if stride else 0
     cdef Py_ssize_t n_scores = round_up(capacity * width, 8)
     cdef Py_ssize_t n_doubles = n_scores + n_zeros + capacity * (stride + 2)
     tile.memory = calloc(n_doubles * sizeof(double) + CACHE_LINE, 1)
@@ -48,11 +49,10 @@ cdef int allocate_tile(
         raise MemoryError
     tile.layout, tile.capacity, tile.width = layout, capacity, width
     tile.scores = <double*>(<char*>tile.memory + -<size_t>tile.memory % CACHE_LINE)
-    tile.zeros = tile.scores + n_scores
     tile.panel.values, tile.panel.stride = tile.scores + n_scores + n_zeros, stride
     tile.panel.factors = tile.panel.values + capacity * stride
     tile.panel.rows = <int64_t*>(tile.panel.factors + capacity)
-    tile.panel.centre = layout.centre if layout.centre else tile.zeros
+    tile.panel.centre = layout.centre if layout.centre else tile.scores + n_scores  # zeros
     return 0
 
 
@@ -114,11 +114,11 @@ cdef void multiply_tile(
     cdef bint are_columns = layout.order == BY_COLUMN and not tile.in_panel
     cdef Lines lines
     if tile.in_panel:
-        lines = Lines(<const char*>panel, tile.count, n_columns, 8 * stride, 0, tile.zeros)
+        lines = Lines(<const char*>panel, tile.count, n_columns, 8 * stride, 0, NULL)
     elif are_columns:
-        lines = Lines(first, n_columns, tile.count, layout.column_stride, ahead, tile.panel.centre)
+        lines = Lines(first, n_columns, tile.count, layout.column_stride, ahead, layout.centre)
     else:
-        lines = Lines(first, tile.count, n_columns, layout.row_stride, ahead, tile.panel.centre)
+        lines = Lines(first, tile.count, n_columns, layout.row_stride, ahead, layout.centre)
     if tile.in_panel or layout.element == FLOAT64:
         multiply_lines(<const double*>NULL, lines, are_columns, transposed, operand, out)
     else:
