@@ -100,6 +100,15 @@ cdef inline void add_column(Column x, double factor, const double* p, double* ou
             out[at] += factor * x.values[at] * (p[at] if p else 1)
 
 
+cdef enum:
+    FURTHER_TURNS = 10
+
+cdef struct Visit:
+    Py_ssize_t coordinate
+    double work
+    double progress
+
+
 cdef class ColumnModel:
     """The model in terms of the columns themselves, for when its Hessian would be too large.
 
@@ -118,6 +127,8 @@ cdef class ColumnModel:
     cdef double[::1] means, sums, curvatures
     cdef Proximal proximal
     cdef bint centres
+    cdef uint64_t random
+    cdef double work
 
     def __init__(self, columns, Proximal proximal not None, **arrays):
         self.values, self.rows, self.starts, self.stops = columns
@@ -180,15 +191,60 @@ cdef class ColumnModel:
                 coefficients[last] -= change * self.sums[j] / self.sums[last]
         return self.curvatures[j] * change * change
 
-    def run_epoch(self, double[::1] coefficients, const int64_t[::1] order, double[::1] progress):
-        """Visit the coordinates in `order`, and note the progress of each."""
-        cdef Py_ssize_t i
-        with nogil:
-            for i in range(order.shape[0]):
-                progress[i] = self.move(order[i], &coefficients[0])
+    cdef double visit(self, Visit* visits, Py_ssize_t count, double* coefficients) noexcept nogil:
+        """Move these coordinates in a random order, and return their progress."""
+        cdef Py_ssize_t i, other
+        cdef double total = 0
+        for i in range(count):
+            self.random = self.random * <uint64_t>6364136223846793005ULL + 1  # Knuth's multiplier
+            other = i + <Py_ssize_t>((self.random >> 32) * <uint64_t>(count - i) >> 32)
+            visits[i], visits[other] = visits[other], visits[i]
+            visits[i].progress = self.move(visits[i].coordinate, coefficients)
+            total += visits[i].progress
+            self.work += visits[i].work
+        return total
 
-    def shift_classes(self, double[::1] coefficients):
-        cdef Py_ssize_t count = self.scores.shape[0], j
+    cdef double run_epoch(
+        self, Visit* visits, Py_ssize_t count, double* coefficients
+    ) noexcept nogil:
+        cdef Py_ssize_t n_outputs = self.scores.shape[0], n_busy, i, j, _
+        cdef double before = self.work, progress = self.visit(visits, count, coefficients)
+        # Columns that nearly repeat each other settle slowly. Further turns go to those that repay
+        # their work at twice the average rate.
+        cdef double worthwhile = 2 * progress / (self.work - before)
+        for _ in range(FURTHER_TURNS):
+            n_busy = 0
+            for i in range(count):
+                if visits[i].progress > worthwhile * visits[i].work:
+                    visits[i], visits[n_busy] = visits[n_busy], visits[i]
+                    n_busy += 1
+            count = n_busy
+            self.visit(visits, count, coefficients)
+        if n_outputs > 1:
+            for j from 0 <= j < self.start.shape[0] by n_outputs:
+                shift_together(&self.proximal.corners, j, n_outputs, self.ridge[j], coefficients)
+        return progress
+
+    def descend(
+        self, double[::1] coefficients, const int64_t[::1] coordinates, double enough, double work
+    ):
+        """Run epochs until one makes no more progress than `enough`, or `work` values are read.
+
+        Returns the last epoch's progress, and the work done.
+        """
+        cdef Py_ssize_t count = coordinates.shape[0], n_outputs = self.scores.shape[0], i
+        cdef Visit* visits = <Visit*>calloc(count + 1, sizeof(Visit))
+        cdef double progress = 0
+        if visits == NULL:
+            raise MemoryError
+        self.work = 0
         with nogil:
-            for j from 0 <= j < coefficients.shape[0] by count:
-                shift_together(&self.proximal.corners, j, count, self.ridge[j], &coefficients[0])
+            for i in range(count):
+                visits[i].coordinate = coordinates[i]
+                visits[i].work = self.column(coordinates[i] // n_outputs).count + 20
+            while count:
+                progress = self.run_epoch(visits, count, &coefficients[0])
+                if not (progress > enough and self.work < work):
+                    break
+            free(visits)
+        return progress, self.work

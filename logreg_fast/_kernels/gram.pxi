@@ -59,6 +59,66 @@ def add_gram(
         free(tile.memory)
 
 
+cdef void add_pairs(
+    const real* values, const column_index* columns, const Layout* layout,
+    const double[::1] weights, const double[:, ::1] probabilities,
+    Py_ssize_t start, Py_ssize_t stop, double[:, ::1] out,
+) noexcept nogil:
+    cdef Py_ssize_t n_classes = 1 if probabilities is None else probabilities.shape[1]
+    cdef Py_ssize_t last = layout.n_columns, i, first, count, at, term, k, other
+    cdef const double* p
+    cdef double* target
+    cdef double value
+    for i in range(start, stop):
+        first = layout.row_starts[source_row(layout, i)]
+        count = layout.row_starts[source_row(layout, i) + 1] - first
+        for at in range(first, first + count + layout.has_intercept):
+            term = columns[at] if at < first + count else last
+            value = weights[i] * values[at] if at < first + count else weights[i]
+            if n_classes == 1:
+                # Both triangles, since a test for the upper one would cost more than it saves.
+                sparse_axpy(values + first, columns + first, count, False, value, &out[term, 0])
+                if layout.has_intercept:
+                    out[term, last] += value
+                continue
+            p = &probabilities[i, 0]
+            for k in range(n_classes):
+                if p[k] < 1e-100:
+                    continue
+                target = &out[term * n_classes + k, 0]
+                for other in range(first, first + count):
+                    if columns[other] >= term:
+                        axpy(
+                            target + columns[other] * n_classes, value * p[k] * values[other],
+                            p, n_classes,
+                        )
+                if layout.has_intercept:
+                    axpy(target + last * n_classes, value * p[k], p, n_classes)
+
+
+def add_sparse_gram(
+    Matrix matrix not None,
+    const double[::1] weights,
+    const double[:, ::1] probabilities,
+    Py_ssize_t start,
+    Py_ssize_t stop,
+    double[:, ::1] out,
+):
+    """As `add_gram`, from each pair of a row's stored values. Quicker when the rows have few."""
+    cdef const Layout* x = &matrix.layout
+    cdef const double* doubles = <const double*>x.values
+    cdef const float* floats = <const float*>x.values
+    with nogil:
+        if x.element == FLOAT64 and x.columns32:
+            add_pairs(doubles, x.columns32, x, weights, probabilities, start, stop, out)
+        elif x.element == FLOAT64:
+            add_pairs(doubles, x.columns64, x, weights, probabilities, start, stop, out)
+        elif x.columns32:
+            add_pairs(floats, x.columns32, x, weights, probabilities, start, stop, out)
+        else:
+            add_pairs(floats, x.columns64, x, weights, probabilities, start, stop, out)
+
+
 def finish_softmax_hessian(double[:, ::1] gram, Py_ssize_t n_classes):
     """Turn the Gram matrix of the rows x (x) p into the sum of x x' (x) (diag(p) - p p').
 

@@ -27,7 +27,7 @@ cdef Py_ssize_t tile_capacity(const Layout* layout, Py_ssize_t width) noexcept n
     if width > 1:
         least, budget = 32, 1 << 13  # a matrix product needs depth, and can run from L2
     elif layout.order == BY_COLUMN and layout.n_rows * layout.n_columns < 1 << 16:
-        least, budget = 64, 1 << 11  # all of X is in L2
+        least, budget = 64, 1 << 12  # all of X is in L2
     elif layout.order == BY_COLUMN:
         least, budget = 128, 1 << 16  # each column's run must be long enough to stream
     while rows > least and rows * (layout.n_columns + width) > budget:

@@ -83,6 +83,17 @@ class Design(Shape):
         ready = as_columns(self.X) if is_whole else None
         return ready or self.take_columns(np.arange(self.n_columns)).columns
 
+    def for_many_passes(self) -> "Design":
+        """A small dense X is read fastest by columns that each start on a cache line."""
+        if isinstance(self.X, Csr) or self.picked is not None or self.n_stored > 1 << 16:
+            return self
+        length = self.n_rows + -self.n_rows % 8
+        memory = np.empty(self.n_columns * length + 8)
+        start = -memory.ctypes.data % 64 // 8
+        X = memory[start : start + self.n_columns * length].reshape(-1, length).T[: self.n_rows]
+        X[:] = self.X
+        return Design(X, self.centre, self.has_intercept, self.threads)
+
     def mapped(self, function: Callable[[Floats], Floats]) -> Iterator[tuple[slice, "Design"]]:
         """function(X - centre) for a function that keeps zeros, in pieces with their rows."""
         if isinstance(self.X, Csr):
@@ -155,9 +166,11 @@ class Design(Shape):
         n_outputs = 1 if probabilities is None else probabilities.shape[1]
         size = self.n_terms * n_outputs
         shape = (size + -size % 8, kernels.padded_width(size))
+        by_pairs = self._pairs_work(n_outputs) < self._panel_work(n_outputs)
+        add_gram = kernels.add_sparse_gram if by_pairs else kernels.add_gram
 
         def add_rows(start: int, stop: int, out: Floats) -> None:
-            kernels.add_gram(self.matrix, weights, probabilities, start, stop, out.reshape(shape))
+            add_gram(self.matrix, weights, probabilities, start, stop, out.reshape(shape))
 
         work = self.gram_work(self.n_rows, n_outputs)
         _, gram = sum_over_rows(add_rows, self.n_rows, work, shape[0] * shape[1], self.threads)

@@ -3,6 +3,8 @@
 Work is counted in values of X read by a pass, which take about a quarter of a nanosecond each.
 """
 
+import math
+
 from .storage import Csr, Features
 from .threads import Threads
 
@@ -39,8 +41,17 @@ class Shape:
 
     def gram_work(self, n_rows: float, n_outputs: int = 1) -> float:
         """The cost of the Gram matrix of so many rows."""
+        return n_rows * min(self._panel_work(n_outputs), self._pairs_work(n_outputs))
+
+    def _panel_work(self, n_outputs: int) -> float:
         size = self.n_terms * n_outputs
-        return n_rows * (size + 8) * (1 + size / (2 * _PRODUCT_SPEED))
+        return (size + 8) * (1 + size / (2 * _PRODUCT_SPEED))
+
+    def _pairs_work(self, n_outputs: int) -> float:
+        if not self.is_sparse:
+            return math.inf
+        per_pair = _SPARSE_WORK * (1 if n_outputs == 1 else n_outputs * (1 + n_outputs / 8))
+        return (self.n_stored / self.n_rows + 3) ** 2 * per_pair
 
 
 def sweep_work(X: Features, n_outputs: int) -> float:

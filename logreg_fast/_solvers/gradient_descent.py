@@ -33,7 +33,7 @@ def descend(
     for done in range(0, n_steps, batch):
         costs = np.empty(min(batch, n_steps - done))
         if local:
-            descent.run(local.design.matrix, local.loss_link(), costs)
+            descent.run(local.design.for_many_passes().matrix, local.loss_link(), costs)
         else:
             costs[0] = descent.step(*data.reduce(_loss_and_sums, coefficients))
         history.append(costs)

@@ -13,8 +13,6 @@ _DRIFT = 3e-3  # the share of the value, lost since a Hessian was taken, that ou
 
 
 class GramNewton:
-    is_exact = False
-
     def __init__(self, objective: Objective, n_samples: float, refresh_cost: float) -> None:
         """`refresh_cost` is the cost of a new Hessian from `n_samples` rows, in iterations."""
         self._objective = objective
@@ -25,6 +23,12 @@ class GramNewton:
         self._age = self._n_directions = 0
 
     @property
+    def is_exact(self) -> bool:
+        # A pure lasso's proof already needs all the digits that a last step would give.
+        has_moved = self._n_directions > 1
+        return self._always_refreshes and has_moved and bool(self._objective.penalty.ridge.any())
+
+    @property
     def is_spent(self) -> bool:
         return self._n_directions >= 40 and not self._always_refreshes
 
@@ -32,7 +36,7 @@ class GramNewton:
         last, self._last = self._last, point
         self._n_directions += 1
         self._age += 1
-        if last and self.gap(point, target) <= target:  # no step is needed
+        if last and not self.is_exact and self.gap(point, target) <= target:  # no step is needed
             return np.zeros(self._objective.size)
         if last is None or self._always_refreshes or self._is_outdated(point):
             self._model = GramModel(self._objective, point, self._n_samples)

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from .._kernels import kernels
+from .._problem.blocks import MOST_WORK
 from .._problem.objective import NotFiniteError, Objective, Point
 from .._problem.observations import Observations
 from .._problem.penalty import Corners
@@ -16,7 +17,6 @@ from .preconditioners import Cholesky
 
 _MOST_ROUNDS = 50
 _MOST_EPOCHS = 1000
-_FURTHER_TURNS = 10
 
 
 class GramModel:
@@ -123,13 +123,12 @@ class ColumnModel:
         data, corners = objective.data, objective.penalty.corners
         assert corners
         assert isinstance(data, Observations)
-        self._columns = data.design.columns
 
         def by_output(per_row: Floats) -> Floats:
             return np.multiply(per_row.T, 1.0 if data.weights is None else data.weights, order="C")
 
         self._kernel = kernels.ColumnModel(
-            self._columns,
+            data.design.columns,
             corners.kernel,
             weights=by_output(point.fitted),
             probabilities=np.ascontiguousarray(point.fitted.T),
@@ -161,26 +160,9 @@ class ColumnModel:
         if objective.n_intercepts == 1:
             coefficients[-1] -= point.gradient[-1] / max(self.diagonal[-1], 1e-300)
             order = order[:-1]
-        columns = self._columns
-        lengths = np.append(columns.stops - columns.starts, objective.n_rows) + 20.0
-        costs = lengths[order // objective.n_outputs]
-        shuffler, progress = np.random.default_rng(0), np.empty(len(order))
-        enough, all_costs = math.inf, costs.sum()
-        for epoch in range(_MOST_EPOCHS):
-            visits = shuffler.permutation(len(order))
-            model.run_epoch(coefficients, order[visits], progress)
-            self.n_epochs += 1
-            if objective.n_outputs > 1:
-                model.shift_classes(coefficients)
-            total = progress.sum()
-            enough = accuracy * total if epoch == 0 else enough
-            if not total > enough or self.n_epochs > budget:
-                break
-            # Columns that nearly repeat each other settle slowly, so they get further turns.
-            for _ in range(_FURTHER_TURNS):
-                visits = visits[progress[: len(visits)] > 2 * total / all_costs * costs[visits]]
-                if not len(visits):
-                    break
-                model.run_epoch(coefficients, order[visits], progress)
-                self.n_epochs += costs[visits].sum() / all_costs
+        progress, epoch_work = model.descend(coefficients, order, 0.0, 0.0)
+        enough, self.n_epochs = accuracy * progress, 1.0
+        while progress > enough and (left := min(budget, _MOST_EPOCHS) - self.n_epochs) > 0:
+            progress, work = model.descend(coefficients, order, enough, min(left * epoch_work, MOST_WORK))
+            self.n_epochs += work / epoch_work
         return coefficients
