@@ -15,11 +15,13 @@ cdef double MOST_OF = 0.9  # of its room, which a tilt may move a probability by
 ctypedef double (*LinkFunction)(const LinkData*, const Tile*) noexcept nogil
 
 
-cdef inline double clip(double value, double limit, double* flag) noexcept nogil:
-    if fabs(value) <= limit:
-        return value
-    flag[0] = 1
-    return limit if value > 0 else -limit
+cdef inline double clip(double move, double limit, double curvature, double* flag) noexcept nogil:
+    """`move` within the limit. Sets the flag if a score that changes by 1/4 or more went beyond."""
+    if fabs(move) <= limit:
+        return move
+    if fabs(move) > curvature / 4:
+        flag[0] = 1
+    return limit if move > 0 else -limit
 
 
 cdef inline double divergence_bound(double move, double room) noexcept nogil:

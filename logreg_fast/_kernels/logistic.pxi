@@ -38,13 +38,14 @@ cdef double logistic_tilt(const LinkData* link, const Tile* tile) noexcept nogil
     """Like the curvature, but no probability moves by more than most of its `room`, s p (1 - p).
 
     The total bounds the Kullback-Leibler divergence of the moved probabilities from the fitted.
-    out[0] is set if a move was cut short.
+    out[0] is set if a long move was cut short.
     """
     cdef const double* room = link.room + tile.first
-    cdef double total = 0
+    cdef double total = 0, curvature
     cdef Py_ssize_t i
     logistic_curvature(link, tile)
     for i in range(tile.count):
-        tile.scores[i] = clip(tile.scores[i], MOST_OF * room[i], link.out)
+        curvature = link.weights[tile.first + i] * link.fitted[tile.first + i]
+        tile.scores[i] = clip(tile.scores[i], MOST_OF * room[i], curvature, link.out)
         total += divergence_bound(tile.scores[i], room[i])
     return total

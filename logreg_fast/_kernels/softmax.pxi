@@ -95,19 +95,21 @@ cdef double softmax_tilt(const LinkData* link, const Tile* tile) noexcept nogil:
     """As `logistic_tilt`, where `room` is s p. A row's moves still sum to zero when cut short."""
     cdef Py_ssize_t n_classes = link.n_outputs, i, k, top
     cdef const double* room
+    cdef const double* p
     cdef double* moves
-    cdef double total = 0, balance
+    cdef double total = 0, balance, weight
     softmax_curvature(link, tile)
     for i in range(tile.count):
         moves, room = tile.scores + i * tile.width, link.room + (tile.first + i) * n_classes
+        p, weight = link.fitted + (tile.first + i) * n_classes, link.weights[tile.first + i]
         top = argmax(room, n_classes)
         moves[top] = balance = 0
         for k in range(n_classes):
-            moves[k] = clip(moves[k], MOST_OF * room[k], link.out)
+            moves[k] = clip(moves[k], MOST_OF * room[k], weight * p[k], link.out)
             balance -= moves[k]
         moves[top] = balance
-        if balance != 0:
-            scale_row(moves, clip(balance, MOST_OF * room[top], link.out) / balance, tile.width)
+        if fabs(balance) > MOST_OF * room[top]:
+            scale_row(moves, MOST_OF * room[top] / fabs(balance), tile.width)
         for k in range(n_classes):
             total += divergence_bound(moves[k], room[k])
     return total

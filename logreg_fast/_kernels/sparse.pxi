@@ -12,7 +12,8 @@ cdef inline double sparse_dot(
     const real* values, const column_index* columns, Py_ssize_t count, const double* vector
 ) noexcept nogil:
     cdef double[4] sums = [0, 0, 0, 0]
-    cdef Py_ssize_t whole = count - count % 4, at, k
+    # A short row gets one loop, since the end of each is a branch that cannot be predicted.
+    cdef Py_ssize_t whole = count - count % 4 if count >= 16 else 0, at, k
     for at in range(0, whole, 4):
         for k in range(4):
             sums[k] += values[at + k] * vector[columns[at + k]]

@@ -23,7 +23,7 @@ cdef Py_ssize_t tile_capacity(const Layout* layout, Py_ssize_t width) noexcept n
     """Rows in a tile: a power of two, so that tiles line up with runs of picked rows."""
     cdef Py_ssize_t rows = MAX_TILE_ROWS, least = 8, budget = 1 << 11  # values; half of L1
     if layout.order == SPARSE:
-        return 16
+        return 16 if width > 16 else 64
     if width > 1:
         least, budget = 32, 1 << 13  # a matrix product needs depth, and can run from L2
     elif layout.order == BY_COLUMN and layout.n_rows * layout.n_columns < 1 << 16:

@@ -72,8 +72,9 @@ def _gains(data: Observations, direction: Floats) -> tuple[Floats, Floats]:
     if data.loss.n_outputs == 1:
         margins = scores[:, 0] * (2 * data.labels - 1)
         return margins, margins
-    margins = np.take_along_axis(scores, data.labels[:, None].astype(np.intp), 1) - scores
-    return margins.min(axis=1), margins.max(axis=1)
+    by_class = np.ascontiguousarray(scores.T)  # NumPy reduces short rows slowly
+    own = by_class[data.labels.astype(np.intp), np.arange(len(scores))]
+    return own - by_class.max(axis=0), own - by_class.min(axis=0)
 
 
 def _largest_moves(data: Observations, direction: Floats) -> Floats:

@@ -19,7 +19,9 @@ def separating_columns(objective: Objective, direction: Floats) -> tuple[list[in
     influence = influences(data, direction)[: data.design.n_columns]
     ranked = np.argsort(-influence)[: np.count_nonzero(influence)]
     # Columns that are merely along for the ride have some influence too, so try without them.
-    for n_kept in range(1, min(len(ranked), _MOST_REFITS + 1)):
+    # Where many have, the rows that are not separated have pinned those down already.
+    is_worth_trying = len(ranked) < 50 or 2 * n_separated > objective.n_rows
+    for n_kept in range(1, min(len(ranked), _MOST_REFITS + 1) * is_worth_trying):
         fewer = data.take_columns(np.sort(ranked[:n_kept]))
         unpenalised = Penalty(np.zeros(fewer.design.n_terms * objective.n_outputs))
         ray = solve(Objective(fewer, unpenalised), Stopping(1e-8, 100)).separation

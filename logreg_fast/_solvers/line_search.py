@@ -10,11 +10,12 @@ ROUNDING = 1e-14  # relative changes of the value below this are noise
 _SUFFICIENT_DECREASE = 1e-4
 _STILL_STEEP = 0.3  # a Newton step down an exponential tail leaves 1/e of the slope
 _STEEP = 0.1
+_NEAR = 1e-2
 _MAX_TRIALS = 40
 
 
 def search_line(
-    objective: Objective, start: Point, direction: Floats, slope: float
+    objective: Objective, start: Point, direction: Floats, slope: float, is_newton: bool
 ) -> Point | None:
     """A point along `direction` that is no worse than `start`, or None."""
     noise, penalty = ROUNDING * start.value, objective.penalty
@@ -36,7 +37,9 @@ def search_line(
     else:
         return None
 
-    if length < 1 or new_slope >= _STILL_STEEP * slope:
+    # Near the optimum, a quasi-Newton method learns more from its next step than from a longer one.
+    may_extend = is_newton or not 10 * noise < -slope < _NEAR * start.value
+    if length < 1 or new_slope >= _STILL_STEEP * slope or not may_extend:
         return point
 
     # Logistic curvature fades as rows are fitted, so steps fall short. Where the gain is lost in

@@ -87,7 +87,7 @@ def minimise(
             if gap <= target or not stopping.needs_proof:
                 if can_step and (method.is_exact or not stopping.needs_proof):
                     # The step is paid for, and a Newton step doubles the correct digits.
-                    point = search_line(objective, point, direction, slope) or point
+                    point = search_line(objective, point, direction, slope, method.is_exact) or point
                     n_iter += 1
                 return Solution(point, _relative(gap, point.value), n_iter, gap <= target)
 
@@ -96,7 +96,7 @@ def minimise(
         if ray is not None:
             return Solution(point, math.inf, n_iter, converged=False, separation=ray)
 
-        if moved := can_step and search_line(objective, point, direction, slope):
+        if moved := can_step and search_line(objective, point, direction, slope, method.is_exact):
             point, n_iter = moved, n_iter + 1
             if stopping.report:
                 stopping.report(1, f"objective {point.value:.10g}")

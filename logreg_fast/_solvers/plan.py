@@ -19,6 +19,7 @@ _FACTOR_SPEED = 30  # a Cholesky factor costs size^3 over this
 _FACTOR_ROOM = (1 << 24, 1 << 27)
 _FEWEST_SAMPLES = {WholeHessian: 8, ClassBlocks: 3}  # for each coefficient of a factor
 _AMPLE_SAMPLES = 300
+_SPARSE_SAMPLES = 4
 _LEAST_SHARE = 1 / 24  # of the rows: the proof from a sample is loose by the inverse of this
 # Typical counts. The last two vary the most, so their methods are on a budget.
 _REFRESHES = 4
@@ -36,9 +37,9 @@ class Factoring(NamedTuple):
     total_cost: float
 
 
-def methods_for(objective: Objective) -> Iterator[Method]:
-    """The method expected to be cheapest, then ever surer ones."""
-    return (_proximal_methods if objective.penalty.corners else _smooth_methods)(objective)
+def methods_for(objective: Objective, ampler: float = 1) -> Iterator[Method]:
+    """The method expected to be cheapest, then ever surer ones. `ampler` scales their samples."""
+    return (_proximal_methods if objective.penalty.corners else _smooth_methods)(objective, ampler)
 
 
 def expected_cost(objective: Objective) -> float:
@@ -46,20 +47,20 @@ def expected_cost(objective: Objective) -> float:
     return min([_conjugate_cost(objective), *(way.total_cost for way in factorings(objective))])
 
 
-def factorings(objective: Objective) -> list[Factoring]:
+def factorings(objective: Objective, ampler: float = 1) -> list[Factoring]:
     """Those that there is room for, cheapest first."""
     design, n_outputs, ways = objective.data.design, objective.n_outputs, []
     if design.n_terms > max(2 * design.n_rows, 256):
         return []  # wide data: the matrix would be far larger than X
     if objective.size**2 <= _room(objective):
-        ways.append(_factoring(objective, WholeHessian))
+        ways.append(_factoring(objective, WholeHessian, ampler))
     if n_outputs > 1 and n_outputs * design.n_terms**2 <= _room(objective):
-        ways.append(_factoring(objective, ClassBlocks))
+        ways.append(_factoring(objective, ClassBlocks, ampler))
     return sorted(ways, key=lambda way: way.total_cost)
 
 
-def _smooth_methods(objective: Objective) -> Iterator[Method]:
-    ways = factorings(objective)
+def _smooth_methods(objective: Objective, ampler: float) -> Iterator[Method]:
+    ways = factorings(objective, ampler)
     if not ways:
         yield NewtonCG(objective, Diagonal)
         return
@@ -77,7 +78,7 @@ def _smooth_methods(objective: Objective) -> Iterator[Method]:
     yield NewtonCG(objective, partial(ClassBlocks, n_samples=4 * ways[0].n_samples))
 
 
-def _proximal_methods(objective: Objective) -> Iterator[Method]:
+def _proximal_methods(objective: Objective, ampler: float) -> Iterator[Method]:
     has_columns = isinstance(objective.data, Observations)
     if objective.size**2 > _room(objective):
         if not has_columns:
@@ -87,7 +88,7 @@ def _proximal_methods(objective: Objective) -> Iterator[Method]:
             )
         yield ColumnNewton(objective)
         return
-    way = _factoring(objective, WholeHessian)
+    way = _factoring(objective, WholeHessian, ampler)
     gram_cost = way.total_cost + _STEPS[WholeHessian] * 30 * objective.size**2
     # An epoch runs on one thread.
     epoch = 2 * objective.data.design.sweep_work(1) * objective.n_outputs + OVERHEAD / 3
@@ -111,7 +112,7 @@ def _conjugate_cost(objective: Objective) -> float:
     return _PRODUCTS * (_pass_cost(objective) + 12 * objective.size)
 
 
-def _factoring(objective: Objective, kind: type[WholeHessian | ClassBlocks]) -> Factoring:
+def _factoring(objective: Objective, kind: type[WholeHessian | ClassBlocks], ampler: float) -> Factoring:
     design, n_rows = objective.data.design, objective.n_rows
     n_factors = 1 if kind is WholeHessian else objective.n_outputs
     size = objective.size // n_factors
@@ -120,7 +121,9 @@ def _factoring(objective: Objective, kind: type[WholeHessian | ClassBlocks]) -> 
     # A step cuts the gap by about size / samples, until the factor's age sets the limit.
     ample = max(_AMPLE_SAMPLES * size, _LEAST_SHARE * n_rows)
     n_samples = min(max(iteration / per_sample, _FEWEST_SAMPLES[kind] * size), ample)
-    if n_samples > n_rows / 2 or n_rows * per_sample < 2 * OVERHEAD:
+    # Sparse columns are mostly rare, and a sample must hold enough of each.
+    n_samples *= ampler * (_SPARSE_SAMPLES if design.is_sparse else 1)
+    if n_samples > n_rows / 2 or n_rows * per_sample < 2 * OVERHEAD or (design.is_sparse and n_rows * per_sample < 8 * iteration):
         n_samples = math.inf
     refresh = min(n_samples, n_rows) * per_sample + design.latency + (n_factors - 1) * OVERHEAD
     refresh += n_factors * (size**3 / _FACTOR_SPEED + 2 * n_rows)

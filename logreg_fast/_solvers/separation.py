@@ -19,6 +19,11 @@ def separating_direction(objective: Objective, point: Point, step: Floats | None
     """
     if not objective.has_free_weights:
         return None
+    if step is not None:
+        # Along a separation, a Newton step predicts about the loss that those rows have left.
+        left = -objective.penalty.slope(point.gradient, point.coefficients, step)
+        if objective.data.least_fitted(point.fitted) * objective.data.least_weight > 10 * left:
+            step = None
     all_rows_right = point.value < objective.data.least_weight * math.log(2)
     for candidate in (point.coefficients if all_rows_right else None, step):
         if candidate is None:

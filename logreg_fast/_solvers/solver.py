@@ -15,6 +15,8 @@ from .preconditioners import WholeHessian
 from .separation import hidden_direction
 from .working_set import Subset, WorkingSet
 
+_BRISK = 3  # steps from one point of a path to the next; more suggest that samples are too small
+
 
 def solve(objective: Objective, stopping: Stopping, start: Floats | None = None) -> Solution:
     """Minimise the objective, from `start` if that is better than the null model."""
@@ -28,6 +30,7 @@ class Solver:
         self._start = start
         self._last: tuple[Point, Penalty] | None = None
         self._subset: Subset | None = None
+        self._ampler = 1
 
     def solve(
         self, objective: Objective, stopping: Stopping, guess: Floats | None = None
@@ -46,7 +49,10 @@ class Solver:
             solution = minimise(objective, point, methods, stopping)
             self._subset = working_set.subset
         else:
-            solution, self._subset = _on_all_columns(objective, stopping, point, guess), None
+            solution = _on_all_columns(objective, stopping, point, guess, self._ampler)
+            self._subset = None
+            if self._last is not None and solution.n_iter > _BRISK:
+                self._ampler = min(3 * self._ampler, objective.n_rows)
 
         if stopping.needs_proof and solution.separation is None:
             solution = _second_look(objective, stopping, solution)
@@ -56,11 +62,11 @@ class Solver:
 
 
 def _on_all_columns(
-    objective: Objective, stopping: Stopping, point: Point, guess: Floats | None
+    objective: Objective, stopping: Stopping, point: Point, guess: Floats | None, ampler: float = 1
 ) -> Solution:
     if guess is not None:
         point = min(point, objective.evaluate(guess), key=lambda candidate: candidate.value)
-    return minimise(objective, point, plan.methods_for(objective), stopping)
+    return minimise(objective, point, plan.methods_for(objective, ampler), stopping)
 
 
 def _second_look(objective: Objective, stopping: Stopping, solution: Solution) -> Solution:
@@ -100,7 +106,8 @@ def _opening(objective: Objective, stopping: Stopping) -> Floats | None:
     cost = plan.expected_cost(objective)
     if cost < 100 * plan.OVERHEAD:
         return None
-    if n_rows >= THINNING * max(8 * design.n_terms, 1024):
+    sparsity = n_rows * design.n_columns / design.n_stored
+    if n_rows >= THINNING * max(8 * design.n_terms * max(1, sparsity / 4), 1024):
         return data.on_fewer_rows(openings.from_fewer_rows, objective.penalty, solve)
     if not isinstance(data, Observations) or objective.penalty.corners:
         return None

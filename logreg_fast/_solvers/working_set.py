@@ -54,6 +54,9 @@ class WorkingSet:
         if n_columns < 4 * _FEWEST_COLUMNS:
             return False
         is_used = (point.coefficients != 0) | (objective.penalty.corners.lasso == 0)
+        if objective.data.design.is_sparse and objective.n_rows > 4 * n_columns:
+            # With rows to spare, most columns that want to enter will stay.
+            is_used |= objective.penalty.corners.steepest(point.coefficients, point.gradient) > 0
         return 4 * int(np.count_nonzero(_by_column(objective, is_used))) < n_columns
 
     def direction(self, point: Point, target: float) -> Floats:
