@@ -43,10 +43,38 @@ def count_separated(data: Rows, direction: Floats) -> int:
     return 0 if n_losing else n_gaining
 
 
+def one_sided_terms(data: Rows) -> Floats:
+    """+1 or -1 for each coefficient that can grow alone at no row's cost, and 0 for the others."""
+    signs, counts = data.reduce(_signs_by_class)
+    # Rows that gain, less rows that lose: those of the class have x > 0, and the others x < 0.
+    balance = 2 * signs - signs.sum(axis=1, keepdims=True)
+    direction = np.zeros((data.design.n_terms, data.loss.n_outputs))
+    is_one_sided = np.abs(balance) == counts.sum(axis=1, keepdims=True)
+    direction[: len(signs)] = (np.sign(balance) * is_one_sided)[:, -data.loss.n_outputs :]
+    return direction.ravel()
+
+
+def unsaturated_rows(data: Observations, coefficients: Floats, least: float) -> Observations | None:
+    """The rows that have at least this much curvature."""
+    rows = np.flatnonzero(data.loss.total_variance(data.evaluate(coefficients)[2]) >= least)
+    return data.take_rows(rows) if len(rows) else None
+
+
 def near_rows(data: Observations, scales: Floats, limit: float) -> Observations | None:
     """The rows whose sum_j |x_ij| scales_j is under the limit."""
     rows = np.flatnonzero(_summed_sizes(data, scales) < limit)
     return data.take_rows(rows) if len(rows) else None
+
+
+def _signs_by_class(data: Observations) -> tuple[Floats, Floats]:
+    """For each column and class, the sum of the signs and the number of non-zeros."""
+    counted = np.ones(data.design.n_rows) if data.weights is None else np.sign(data.weights)
+    signs, counts = np.zeros((2, data.design.n_columns * data.loss.n_classes))
+    for rows, piece in data.design.mapped(np.sign):
+        members = (data.labels[rows, None] == np.arange(data.loss.n_classes)) * counted[rows, None]
+        signs += piece.transposed_times(members)
+        counts += piece.transposed_times(members, squared=True)
+    return signs.reshape(-1, data.loss.n_classes), counts.reshape(-1, data.loss.n_classes)
 
 
 def _log_sizes(data: Observations) -> tuple[Floats, Floats]:

@@ -64,9 +64,9 @@ def _smooth_methods(objective: Objective, ampler: float) -> Iterator[Method]:
     if not ways:
         yield NewtonCG(objective, Diagonal)
         return
-    if (dearer := ways[0].total_cost / _conjugate_cost(objective)) > 1:
+    if ways[0].total_cost > OVERHEAD * 30 and _conjugate_cost(objective) < ways[0].total_cost:
         # Giving up once it has cost as much as a factor at most doubles the better choice's time.
-        yield NewtonCG(objective, Diagonal, _PRODUCTS * dearer)
+        yield NewtonCG(objective, Diagonal, ways[0].total_cost / _product_cost(objective))
     for way in ways:
         yield QuasiNewton(objective, way.kind, way.n_samples, way.refresh_cost)
         if way.kind is WholeHessian:
@@ -108,8 +108,21 @@ def _pass_cost(objective: Objective) -> float:
     return design.sweep_work(objective.n_outputs) + design.latency + OVERHEAD
 
 
+def _product_cost(objective: Objective) -> float:
+    return _pass_cost(objective) + 12 * objective.size
+
+
 def _conjugate_cost(objective: Objective) -> float:
-    return _PRODUCTS * (_pass_cost(objective) + 12 * objective.size)
+    """A strong ridge bounds the condition number, and the products grow as its square root."""
+    data, n_products = objective.data, float(_PRODUCTS)
+    if isinstance(data, Observations) and data.design.is_sparse:
+        ridge = objective.penalty.ridge[0]
+        trace = data.total_weight / 4 * data.design.typical_square_norm()
+        # The largest eigenvalue lies between the mean one and the trace.
+        largest = trace / math.sqrt(min(objective.n_rows, objective.n_terms))
+        if largest < 1e4 * ridge:
+            n_products = min(n_products, 8 + 6 * math.sqrt(largest / ridge))
+    return n_products * _product_cost(objective)
 
 
 def _factoring(objective: Objective, kind: type[WholeHessian | ClassBlocks], ampler: float) -> Factoring:

@@ -76,11 +76,10 @@ def _second_look(objective: Objective, stopping: Stopping, solution: Solution) -
         if restart is not None:
             solution = _on_all_columns(objective, stopping, solution.point, restart)
     if solution.separation is None and objective.has_free_weights:
-        for way in plan.factorings(objective):
-            if way.kind is WholeHessian:
-                ray = hidden_direction(objective, solution.point, way.n_samples)
-                if ray is not None:
-                    return Solution(solution.point, math.inf, solution.n_iter, False, ray)
+        whole = [way.n_samples for way in plan.factorings(objective) if way.kind is WholeHessian]
+        ray = hidden_direction(objective, solution.point, whole[0] if whole else None)
+        if ray is not None:
+            return Solution(solution.point, math.inf, solution.n_iter, False, ray)
     return solution
 
 
