@@ -36,7 +36,9 @@ class Proximal:
 class ColumnModel:
     def __init__(self, columns: tuple[Any, ...], proximal: Proximal, **arrays: Floats) -> None: ...
     def measure(self, coordinates: Indices, variances: Floats, diagonal: Floats) -> None: ...
-    def descend(self, coefficients: Floats, coordinates: Indices, enough: float, work: float) -> tuple[float, float]: ...
+    def descend(
+        self, coefficients: Floats, coordinates: Indices, enough: float, work: float
+    ) -> tuple[float, float]: ...
 
 class Descent:
     def __init__(
@@ -81,7 +83,14 @@ def add_gram(
     stop: int,
     out: Floats,
 ) -> None: ...
-def add_sparse_gram(matrix: Matrix, weights: Floats, probabilities: Floats | None, start: int, stop: int, out: Floats) -> None: ...
+def add_sparse_gram(
+    matrix: Matrix,
+    weights: Floats,
+    probabilities: Floats | None,
+    start: int,
+    stop: int,
+    out: Floats,
+) -> None: ...
 def finish_softmax_hessian(gram: Floats, n_classes: int) -> None: ...
 def ascend_dual(
     matrix: Matrix,

@@ -87,7 +87,9 @@ def minimise(
             if gap <= target or not stopping.needs_proof:
                 if can_step and (method.is_exact or not stopping.needs_proof):
                     # The step is paid for, and a Newton step doubles the correct digits.
-                    point = search_line(objective, point, direction, slope, method.is_exact) or point
+                    point = (
+                        search_line(objective, point, direction, slope, method.is_exact) or point
+                    )
                     n_iter += 1
                 return Solution(point, _relative(gap, point.value), n_iter, gap <= target)
 

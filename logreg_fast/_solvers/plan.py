@@ -125,7 +125,9 @@ def _conjugate_cost(objective: Objective) -> float:
     return n_products * _product_cost(objective)
 
 
-def _factoring(objective: Objective, kind: type[WholeHessian | ClassBlocks], ampler: float) -> Factoring:
+def _factoring(
+    objective: Objective, kind: type[WholeHessian | ClassBlocks], ampler: float
+) -> Factoring:
     design, n_rows = objective.data.design, objective.n_rows
     n_factors = 1 if kind is WholeHessian else objective.n_outputs
     size = objective.size // n_factors
@@ -136,7 +138,11 @@ def _factoring(objective: Objective, kind: type[WholeHessian | ClassBlocks], amp
     n_samples = min(max(iteration / per_sample, _FEWEST_SAMPLES[kind] * size), ample)
     # Sparse columns are mostly rare, and a sample must hold enough of each.
     n_samples *= ampler * (_SPARSE_SAMPLES if design.is_sparse else 1)
-    if n_samples > n_rows / 2 or n_rows * per_sample < 2 * OVERHEAD or (design.is_sparse and n_rows * per_sample < 8 * iteration):
+    if (
+        n_samples > n_rows / 2
+        or n_rows * per_sample < 2 * OVERHEAD
+        or (design.is_sparse and n_rows * per_sample < 3 * iteration)
+    ):
         n_samples = math.inf
     refresh = min(n_samples, n_rows) * per_sample + design.latency + (n_factors - 1) * OVERHEAD
     refresh += n_factors * (size**3 / _FACTOR_SPEED + 2 * n_rows)

@@ -163,6 +163,8 @@ class ColumnModel:
         progress, epoch_work = model.descend(coefficients, order, 0.0, 0.0)
         enough, self.n_epochs = accuracy * progress, 1.0
         while progress > enough and (left := min(budget, _MOST_EPOCHS) - self.n_epochs) > 0:
-            progress, work = model.descend(coefficients, order, enough, min(left * epoch_work, MOST_WORK))
+            progress, work = model.descend(
+                coefficients, order, enough, min(left * epoch_work, MOST_WORK)
+            )
             self.n_epochs += work / epoch_work
         return coefficients

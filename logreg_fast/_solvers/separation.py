@@ -6,7 +6,13 @@ import numpy as np
 
 from .._problem.objective import Objective, Point
 from .._problem.penalty import Penalty
-from .._problem.rays import count_separated, essential_part, largest_moves, one_sided_terms, unsaturated_rows
+from .._problem.rays import (
+    count_separated,
+    essential_part,
+    largest_moves,
+    one_sided_terms,
+    unsaturated_rows,
+)
 from .._typing import Floats
 from .preconditioners import WholeHessian
 
