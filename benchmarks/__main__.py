@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from . import chart, report, results
 from .options import Options
-from .suites import cv, descent, fit, frames, guest, inference, paths, predict, step
+from .suites import cluster, cv, descent, fit, frames, guest, inference, paths, predict, step
 
 SUITES = {
     "fit": fit,
@@ -19,6 +19,7 @@ SUITES = {
     "inference": inference,
     "cv": cv,
     "guest": guest,
+    "cluster": cluster,
 }
 
 

@@ -11,7 +11,7 @@ import dask
 import dask.array
 import numpy as np
 
-from .._problem.partitioned import call, combined, constant, keep
+from .._problem.partitioned import call, caller, combined, constant, keep
 from .._problem.rows import add
 from .._typing import Array
 from .block import Arguments
@@ -52,9 +52,9 @@ class Partitions:
 
     def each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
         """Tasks for function(arguments, *args). Their errors count rows from the start of X."""
-        request = constant((function, args))
+        task = caller(_on_span, (function, args))
         return [
-            call(partial(_on_span, span), request, *pieces)
+            task(span, *pieces)
             for span, pieces in zip(self.spans, self._pieces, strict=True)
         ]
 
@@ -71,8 +71,8 @@ def map_rows(function: Callable[[Arguments], Array], X: Any, offset: Any, like: 
     _require_matrix(X)
     lengths = _known_lengths(X)
     if lengths is None and not is_dask(offset) and not np.ndim(offset):
-        request = constant((function, offset, like))
-        tasks = [call(partial(_on_uncounted, n), request, b) for n, b in enumerate(_row_blocks(X))]
+        task = caller(_on_uncounted, (function, offset, like))
+        tasks = [task(number, block) for number, block in enumerate(_row_blocks(X))]
         lengths = [math.nan] * len(tasks)
     else:
         partitions = Partitions(Arguments(X, None, None, offset))
@@ -183,7 +183,7 @@ def _concatenate(pieces: Sequence[Array], axis: int) -> Array:
 
 
 def _on_span(
-    span: tuple[int, int], request: tuple[Callable[..., T], tuple[Any, ...]], *pieces: Any
+    request: tuple[Callable[..., T], tuple[Any, ...]], span: tuple[int, int], *pieces: Any
 ) -> T:
     function, args = request
     try:
@@ -195,7 +195,7 @@ def _on_span(
 
 
 def _on_uncounted(
-    number: int, request: tuple[Callable[[Arguments], Array], Any, Array], X: Any
+    request: tuple[Callable[[Arguments], Array], Any, Array], number: int, X: Any
 ) -> Array:
     function, offset, no_rows = request
     try:

@@ -13,6 +13,7 @@ from uuid import uuid4
 
 import dask
 import numpy as np
+from cloudpickle import dumps
 from dask.base import get_scheduler
 
 from .._typing import Floats, Indices
@@ -24,6 +25,7 @@ from .shape import Shape
 from .threads import Threads
 
 _FAN_IN = 16
+_SMALL_REQUEST = 1 << 14  # bytes
 _ROUND_WORK = 1e8  # about 25 ms
 _MOST_SAMPLED = 1 << 22  # values of X that go to one worker for an opening
 _REMEMBERED = 4  # a line search's two points, and a Hessian with the point that it was taken at
@@ -48,6 +50,16 @@ def call(function: Callable[..., Any], *tasks: Any) -> Any:
 def constant(value: Any) -> Any:
     """A task with a fixed result, sent once however many others need it."""
     return call(partial(_identity, value))
+
+
+def caller(function: Callable[..., Any], request: Any) -> Callable[..., Any]:
+    """Makes tasks for function(request, *results).
+
+    A small request travels inside each task, which saves the round a step.
+    """
+    if len(dumps(request)) < _SMALL_REQUEST:
+        return partial(call, partial(function, request))
+    return partial(call, function, constant(request))
 
 
 def combined(tasks: list[Any], combine: Callable[[T, T], T]) -> T:
@@ -155,7 +167,7 @@ class Partitioned(Rows):
     ) -> "Partitioned | None":
         """As `transformed`, with an argument of its own for each of `partition_sizes`."""
         tasks = [
-            call(_apply, constant((_of_data, (function, argument))), partition)
+            caller(_apply, (_of_data, (function, argument)))(partition)
             for partition, argument in zip(self._partitions, arguments, strict=True)
         ]
         changed = Partitioned(tasks, self.loss)
@@ -190,8 +202,7 @@ class Partitioned(Rows):
         return self.ask(_least_fitted, fitted, combine=min)
 
     def _on_each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
-        request = constant((function, args))
-        return [call(_apply, request, partition) for partition in self._partitions]
+        return list(map(caller(_apply, (function, args)), self._partitions))
 
 
 @dataclass
