@@ -14,9 +14,10 @@ from .._kernels import kernels
 from .._typing import Floats, Indices
 from .blocks import count_blocks, sum_over_rows
 from .shape import Shape
-from .storage import Columns, Csr, Features, as_columns, copy_columns
+from .storage import Columns, Csr, Features, as_columns, copy_columns, is_mapped
 from .threads import Threads
 
+_CHEAP_COPY = 1 << 22  # values
 _SPARE = 8  # the kernels write sums in whole vectors
 _GATHER_WORK = 8  # a value that has a cache line to itself
 
@@ -42,6 +43,12 @@ class Design(Shape):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Design, (self.X, self.centre, self.has_intercept, self.threads, self.picked)
+
+    @property
+    def is_dear_to_copy(self) -> bool:
+        if isinstance(self.X, Csr) or self.n_stored < _CHEAP_COPY:
+            return False
+        return self.X.itemsize < 4 or is_mapped(self.X)
 
     @property
     def rows_per_line(self) -> int:

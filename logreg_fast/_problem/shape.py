@@ -35,6 +35,11 @@ class Shape:
         self.has_intercept = has_intercept
         self.threads = threads
 
+    @property
+    def is_dear_to_copy(self) -> bool:
+        """Whether a copy in doubles would take far more memory than X does."""
+        return False
+
     def sweep_work(self, n_outputs: int) -> float:
         """The cost of one pass."""
         return _sweep_work(self.n_rows, self.n_stored, self.is_sparse, n_outputs)

@@ -1,6 +1,7 @@
 """The two ways that X is stored, and the few copies that are ever taken of parts of it."""
 
 from collections.abc import Sequence
+from mmap import mmap
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -35,6 +36,11 @@ class Csr(NamedTuple):
 
 
 Features: TypeAlias = Array | Csr
+
+
+def is_mapped(X: Array) -> bool:
+    """Whether X is a view of a memory map."""
+    return is_mapped(X.base) if isinstance(X.base, np.ndarray) else isinstance(X.base, mmap)
 
 
 def copy_rows(X: Csr, rows: Indices) -> Floats:

@@ -42,6 +42,13 @@ def methods_for(objective: Objective, ampler: float = 1) -> Iterator[Method]:
     return (_proximal_methods if objective.penalty.corners else _smooth_methods)(objective, ampler)
 
 
+def must_stream(objective: Objective) -> bool:
+    """Whether a lasso is to copy no columns: they are long and dear, and a Gram matrix fits."""
+    design = objective.data.design
+    is_tall = design.n_rows >= 32 * objective.size
+    return design.is_dear_to_copy and is_tall and objective.size**2 <= _room(objective)
+
+
 def expected_cost(objective: Objective) -> float:
     """Of a smooth problem, from the null model."""
     return min([_conjugate_cost(objective), *(way.total_cost for way in factorings(objective))])
@@ -79,7 +86,7 @@ def _smooth_methods(objective: Objective, ampler: float) -> Iterator[Method]:
 
 
 def _proximal_methods(objective: Objective, ampler: float) -> Iterator[Method]:
-    has_columns = isinstance(objective.data, Observations)
+    has_columns = isinstance(objective.data, Observations) and not must_stream(objective)
     if objective.size**2 > _room(objective):
         if not has_columns:
             raise ValueError(

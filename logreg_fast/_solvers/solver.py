@@ -43,7 +43,8 @@ class Solver:
             opened = _opening(objective, stopping) if self._start is None else None
             point = _first_point(objective, self._start if opened is None else opened)
 
-        if objective.penalty.corners and WorkingSet.suits(objective, point):
+        may_copy_columns = objective.penalty.corners and not plan.must_stream(objective)
+        if may_copy_columns and WorkingSet.suits(objective, point):
             working_set = WorkingSet(objective, _on_all_columns, self._subset, guess)
             methods = chain([working_set], plan.methods_for(objective))
             solution = minimise(objective, point, methods, stopping)
