@@ -32,7 +32,7 @@ QUICK_CASES: list[str] = []
 PEER_CASE = "10m-rows"
 N_COLUMNS = 50
 PARTITION_ROWS = 500_000
-CUTOFF = 40.0  # seconds, after which a peer gets no further try
+CUTOFF = 40.0  # seconds, within which a peer's tries are expected to end
 
 
 def run(case: str, options: Options) -> Iterator[Row]:
@@ -142,7 +142,7 @@ def _peer(row: Row, solver: str, X: Any, y: Any, gap_of: Callable[[Any], float])
         assert row.seconds is not None
         assert row.gap is not None
         spent += row.seconds
-        if row.gap <= ADEQUATE_GAP or spent + row.seconds > CUTOFF:
+        if row.gap <= ADEQUATE_GAP or spent + 1.5 * row.seconds > CUTOFF:
             break
     if row.gap is not None and row.gap > ADEQUATE_GAP:
         return replace(row, seconds=None, slower_than=row.seconds)
@@ -153,11 +153,10 @@ def _iterations_on_fewer_rows(solver: str) -> int:
     """Where to start the search. These solvers see only sums, whose shape more rows keep."""
     import dask
 
-    with dask.config.set(scheduler="synchronous"):
-        X, y = dask.persist(*_draw(100_000, 100_000))
-        gap_of = _judge(X, y)
-        adequate = (n for n in range(1, 20) if gap_of(_fit_peer(solver, n, X, y)) <= ADEQUATE_GAP)
-        return next(adequate, 20)
+    X, y = dask.persist(*_draw(100_000, 100_000))
+    gap_of = _judge(X, y)
+    adequate = (n for n in range(1, 20) if gap_of(_fit_peer(solver, n, X, y)) <= ADEQUATE_GAP)
+    return next(adequate, 20)
 
 
 def _fit_peer(solver: str, max_iter: int, X: Any, y: Any) -> Any:

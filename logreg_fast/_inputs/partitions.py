@@ -53,10 +53,7 @@ class Partitions:
     def each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
         """Tasks for function(arguments, *args). Their errors count rows from the start of X."""
         task = caller(_on_span, (function, args))
-        return [
-            task(span, *pieces)
-            for span, pieces in zip(self.spans, self._pieces, strict=True)
-        ]
+        return [task(span, *pieces) for span, pieces in zip(self.spans, self._pieces, strict=True)]
 
     def sum(self, function: Callable[..., T], *args: Any) -> T:
         total: T = combined(self.each(function, *args), add)
