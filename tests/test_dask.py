@@ -218,6 +218,7 @@ def test_faults_of_the_whole():
         mixed = cut_frame(mixed)
     for arguments, message in [
         ((cut(X), np.ones(400)), "only one class"),
+        ((cut(X), da.ones((400, 2, 2))), "too many dimensions"),
         ((cut(X), None), "requires y"),
         ((cut(X), y, np.zeros(400)), "zero for every row"),
         ((cut(X[:, 0]), y), "Reshape your data"),
