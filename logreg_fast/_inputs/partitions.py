@@ -31,7 +31,9 @@ class Partitions:
     def __init__(self, arguments: Arguments, will_reread: bool = False) -> None:
         X: Any = arguments.X
         _require_matrix(X)
-        collections: dict[str, Any] = {name: v for name, v in arguments._asdict().items() if is_dask(v)}
+        collections: dict[str, Any] = {
+            name: v for name, v in arguments._asdict().items() if is_dask(v)
+        }
         for name, values in collections.items():
             if values.ndim > 2:
                 raise ValueError(f"{name} has shape {values.shape}, which is too many dimensions.")
