@@ -5,6 +5,7 @@ the same bits on any number of threads. Work is counted in values of X read.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def count_blocks(work: float, n_sums: int) -> int:
     affordable = min(work / _WORK_PER_SUM, _SPARE_SUMS) / max(n_sums, 1)
     # Each block costs a handover of the GIL, so their size grows along with their number.
     wanted = min(2 * (work / (2 * LEAST_WORK)) ** 0.5, MAX_BLOCKS, max(affordable, 2))
-    return 1 << int(wanted).bit_length() - 1
+    return 1 << (int(wanted).bit_length() - 1)
 
 
 def sum_over_rows(
@@ -49,14 +50,14 @@ def sum_over_rows(
     totals = [0.0] * n_blocks
     sums: dict[int, Floats] = {}
 
-    def add_piece(block: int) -> None:
+    def add_piece(wave: int, block: int) -> None:
         if wave == 0:
             sums[block] = np.zeros(n_sums)  # on the thread that fills it
         piece = wave + block
         totals[block] += add_rows(cuts[piece], cuts[piece + 1], sums[block]) or 0.0
 
-    for wave in range(0, n_pieces, n_blocks):  # noqa: B007 (add_piece reads it)
-        threads.run(add_piece, n_blocks)
+    for wave in range(0, n_pieces, n_blocks):
+        threads.run(partial(add_piece, wave), n_blocks)
     for block in range(1, n_blocks if n_sums else 0):
         kernels.add_scaled(sums[0], 1.0, sums[block])
     return sum(totals), sums[0]

@@ -3,6 +3,8 @@
 `fitted` is what the loss pass leaves behind for each row, and enough to rebuild its curvature.
 """
 
+import math
+
 import numpy as np
 
 from .._kernels import kernels
@@ -19,7 +21,7 @@ class Binomial:
 
     def null_intercepts(self, class_weights: Floats) -> Floats:
         """The best intercepts when all other coefficients are zero."""
-        return np.diff(np.log(class_weights))
+        return np.array([math.log(class_weights[1]) - math.log(class_weights[0])])
 
     def variances(self, fitted: Floats) -> Floats:
         """The diagonal of each row's Hessian in its scores."""

@@ -50,13 +50,12 @@ class Observations(Rows):
         """The rows of several compact copies, as `take_columns` makes them."""
         first = parts[0]
         X = stack_rows([part.design.X for part in parts])
-        weights = [np.ones(p.design.n_rows) if p.weights is None else p.weights for p in parts]
         offsets = [part.offsets for part in parts if part.offsets is not None]
         return cls(
             Design(X, None, first.design.has_intercept, first.design.threads),
             first.loss,
             np.concatenate([part.labels for part in parts]),
-            np.concatenate(weights),
+            np.concatenate([part._row_weights for part in parts]),
             np.concatenate(offsets) if offsets else None,
         )
 
@@ -73,6 +72,10 @@ class Observations(Rows):
         if self.weights is None:
             return 1.0
         return float(self.weights.min(initial=np.inf, where=self.weights > 0))
+
+    @cached_property
+    def _row_weights(self) -> Floats:
+        return np.ones(self.design.n_rows) if self.weights is None else self.weights
 
     def reduce(
         self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
@@ -99,8 +102,7 @@ class Observations(Rows):
     def curvature(self, fitted: Floats, n_samples: float = np.inf) -> Curvature:
         n_rows = self.design.n_rows
         if n_samples >= n_rows:
-            weights = np.ones(n_rows) if self.weights is None else self.weights
-            return Curvature(self.design, self.loss, fitted, weights, self.weights, None)
+            return Curvature(self.design, self.loss, fitted, self._row_weights, self.weights, None)
 
         curvatures = self.loss.total_variance(fitted)
         if self.weights is not None:

@@ -8,9 +8,11 @@ from .._typing import Floats
 ROUNDING = 1e-14  # relative changes of the value below this are noise
 
 _SUFFICIENT_DECREASE = 1e-4
-_STILL_STEEP = 0.3  # a Newton step down an exponential tail leaves 1/e of the slope
-_STEEP = 0.1
-_NEAR = 1e-2
+# Shares of the first slope, above which a step is doubled, and then doubled again. A Newton step
+# down an exponential tail leaves 1/e of it.
+_STILL_STEEP = 0.2
+_STEEP = 0.03
+_NEAR = 1e-2  # a slope under this share of the value means that the optimum is near
 _MAX_TRIALS = 40
 
 

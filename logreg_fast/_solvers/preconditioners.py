@@ -31,7 +31,7 @@ class Cholesky:
         on_diagonal = matrix.ravel()[:: width + 1]
         on_diagonal += ridge
         self.diagonal = on_diagonal.copy()
-        if not math.isfinite(kernels.dot(self.diagonal, np.zeros(size))):
+        if not math.isfinite(self.diagonal.max()):
             raise NotFiniteError
         self._factor = matrix
         self._inverse_pivots = np.empty(size)
