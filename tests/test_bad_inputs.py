@@ -210,3 +210,10 @@ def test_bad_coefficients_set_by_hand(name, value, message):
 def test_bad_arguments_to_the_functions(function, arguments, message):
     with pytest.raises(ValueError, match=message):
         function(*arguments)
+
+
+@pytest.mark.parametrize("entry", [1, 1.0, True, np.float32(1), "1"])
+def test_lists_may_hold_any_kind_of_number(entry):
+    X = [[0.5, 2], [entry, -3.0], [2**60, 0]]
+    expected = make_predictions(np.array([[0.5, 2], [1, -3], [2.0**60, 0]]), [1e-18, 1], 0)
+    assert make_predictions(X, [1e-18, 1], 0) == expected.tolist()

@@ -24,10 +24,7 @@ OURS = partial(LogisticRegression, tol=1e-7)
 THEIRS = partial(linear_model.LogisticRegression, solver="newton-cholesky", tol=1e-10)
 
 
-NEEDS_MORE_DIGITS = pytest.mark.xfail(reason="weights match repeated rows to 3e-8, not to 1e-9")
-
-
-@pytest.mark.parametrize("l1_ratio", [0.0, pytest.param(0.5, marks=NEEDS_MORE_DIGITS), 1.0])
+@pytest.mark.parametrize("l1_ratio", [0.0, 0.5, 1.0])
 def test_check_estimator(l1_ratio):
     """In a new process, since the array API check needs a variable set before SciPy loads."""
     script = f"""

@@ -1,13 +1,18 @@
 """Conversion to arrays of numbers, with errors that say which entry is at fault."""
 
+from typing import Any
+
 import numpy as np
 
+from .._kernels import kernels
 from .._typing import Array, ArrayLike, Floats
 from .row_numbers import row_number
 
 
 def as_numbers(values: ArrayLike, name: str) -> Array:
     """`values` as an array of booleans, integers or floats, without a copy where it is one."""
+    if isinstance(values, list) and values and (plain := _read_plain_lists(values)) is not None:
+        return plain
     if isinstance(values, list | tuple) and values and hasattr(values[0], "fill_value"):
         values = np.ma.array(values)  # np.asarray would drop the masks of the rows
     if isinstance(values, np.ndarray) and getattr(values, "mask", np.False_).any():
@@ -36,6 +41,19 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
                 kind = TypeError if isinstance(entry, dict | set) else ValueError
                 raise kind(f"{name} has {entry!r:.60} {place(index)}: {error}") from None
         raise
+
+
+def _read_plain_lists(values: list[Any]) -> Floats | None:
+    if type(values) is not list:
+        return None
+    is_nested = type(values[0]) is list
+    rows = values if is_nested else [values]
+    if not rows[0] or len(rows[0]) != len(rows[-1] if type(rows[-1]) is list else ()):
+        return None
+    array = np.empty((len(rows), len(rows[0])))
+    if not kernels.read_lists(rows, array):
+        return None
+    return array if is_nested else array[0]
 
 
 def as_row_values(values: ArrayLike, name: str, n_rows: int | None = None) -> Floats:

@@ -4,6 +4,7 @@
 # Kernels trust their callers: shapes and sparse indices are checked on the floors above.
 # Loops with a named step use `for ... from ... by`, since `range` needs a literal one in C code.
 
+cimport cython
 from libc.math cimport INFINITY, exp, fabs, log, log1p, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport calloc, free
@@ -29,4 +30,5 @@ include "descent.pxi"
 include "dual.pxi"
 include "columns.pxi"
 include "coordinates.pxi"
+include "lists.pxi"
 include "capi.pxi"

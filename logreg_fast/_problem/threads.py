@@ -46,10 +46,11 @@ class _Pool:
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._wanted: dict[Job, int] = {}
+        self._most = os.cpu_count() or 1
 
     def offer(self, job: Job, n_threads: int) -> None:
         self._wanted[job] = n_threads
-        size = min(sum(self._wanted.copy().values()), os.cpu_count() or 1)
+        size = min(sum(self._wanted.copy().values()), self._most)
         with suppress(RuntimeError):  # no thread can start, as when Python exits
             while len(self._threads) < size:
                 thread = threading.Thread(target=self._serve, name="logreg_fast", daemon=True)

@@ -98,8 +98,8 @@ def _proximal_methods(objective: Objective, ampler: float) -> Iterator[Method]:
     way = _factoring(objective, WholeHessian, ampler)
     gram_cost = way.total_cost + _STEPS[WholeHessian] * 30 * objective.size**2
     # An epoch runs on one thread.
-    epoch = 2 * objective.data.design.sweep_work(1) * objective.n_outputs + OVERHEAD / 3
-    if has_columns and _EPOCHS * epoch < gram_cost:
+    epoch = 2 * objective.data.design.sweep_work(1) * objective.n_outputs + 100 * objective.size
+    if has_columns and _EPOCHS * epoch + 50 * OVERHEAD < gram_cost:
         yield ColumnNewton(objective, gram_cost / epoch)
     yield GramNewton(objective, way.n_samples, way.refresh_cost)
     yield GramNewton(objective, math.inf, 0)

@@ -36,7 +36,8 @@ class GramNewton:
         last, self._last = self._last, point
         self._n_directions += 1
         self._age += 1
-        if last and not self.is_exact and self.gap(point, target) <= target:  # no step is needed
+        is_done = last is not None and self.gap(point, target) <= target
+        if is_done and not self.is_exact:
             return np.zeros(self._objective.size)
         if last is None or self._always_refreshes or self._is_outdated(point):
             self._model = GramModel(self._objective, point, self._n_samples)
@@ -45,7 +46,7 @@ class GramNewton:
             self._model.learn(
                 point.coefficients - last.coefficients, point.gradient - last.gradient
             )
-        return self._model.minimiser(point, 1e-5) - point.coefficients
+        return self._model.minimiser(point, 1e-12 if is_done else 1e-5) - point.coefficients
 
     def _is_outdated(self, point: Point) -> bool:
         if self._age > 6 + 2 * self._refresh_cost:  # slow: the sample has missed something

@@ -1,6 +1,7 @@
 """Problems large enough for each opening and each method, with many classes, sparse or wide."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -73,10 +74,10 @@ def used(monkeypatch):
 ROUTES = [
     ("WholeHessian", draw, (500, 20), 4),
     ("sampled WholeHessian", draw, (12_000, 40), 3),
-    ("sampled WholeHessian", draw_text, (20_000, 100), 2),
+    ("sampled WholeHessian", partial(draw_text, n_words=60), (40_000, 90), 2),
     ("ClassBlocks", draw, (300, 60), 20),
     ("sampled ClassBlocks", draw, (5_000, 50), 12),
-    ("sampled ClassBlocks", draw_text, (6_000, 50), 12),
+    ("sampled ClassBlocks", draw_text, (20_000, 150), 12),
     ("NewtonCG", draw, (500, 700), 3),
     ("NewtonCG", draw_text, (600, 3_000), 5),
     ("from_fewer_rows", draw, (40_000, 30), 3),
@@ -88,7 +89,9 @@ ROUTES = [
 
 @pytest.mark.parametrize("variant", ["plain", "weighted", "no intercept"])
 @pytest.mark.parametrize(
-    ("route", "make", "shape", "n_classes"), ROUTES, ids=lambda x: getattr(x, "__name__", str(x))
+    ("route", "make", "shape", "n_classes"),
+    ROUTES,
+    ids=lambda x: getattr(getattr(x, "func", x), "__name__", str(x)),
 )
 def test_each_route_proves_its_answer_on_any_threads(route, make, shape, n_classes, variant, used):
     X, y = make(*shape, n_classes=n_classes)

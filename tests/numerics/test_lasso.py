@@ -58,7 +58,7 @@ def test_repeated_and_unsorted_entries(n_columns, kind, n_classes):
     ids=["columns", "hessian", "sampled-hessian"],
 )
 def test_each_method_alone(method, n_classes, store, monkeypatch):
-    monkeypatch.setattr(plan, "_proximal_methods", lambda objective: iter([method(objective)]))
+    monkeypatch.setattr(plan, "_proximal_methods", lambda it, _: iter([method(it)]))
     X, y = draw(1000, 11, n_classes=n_classes)
     fit_lasso(store(X + X[:, :1]), y, 1 + np.arange(len(y)) % 3, C=0.05, bounds=(-0.2, 0.3))
 
