@@ -27,7 +27,13 @@ from ._typing import Array, ArrayLike, Floats
 class LogisticRegression(LinearClassifier):
     """Logistic regression that reaches the optimum, without scaling or a choice of solver.
 
-    Minimises  sum_i s_i logloss(y_i, x_i w + b) + |w|^2 / (2 C),  as scikit-learn does.
+    As scikit-learn does, with r = l1_ratio, it minimises
+
+        sum_i s_i logloss(y_i, x_i w + b + offset_i) + ((1 - r) |w|^2 / 2 + r |w|_1) / C
+
+    and stops when the relative gap to the optimum is proved to be under `tol` squared. `C` is 1
+    unless given; `C=np.inf` means no penalty. Giving `lr` or `n_iters` selects plain gradient
+    descent instead, with no penalty unless `C` is given. docs/api.md lists every argument.
     """
 
     converged_: bool

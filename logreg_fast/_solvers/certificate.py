@@ -1,6 +1,7 @@
-"""The duality gap that every smooth method stops on.
+"""The bounds on value - optimum that every method stops on.
 
-For any probabilities a_i that keep the unpenalised coordinates of the gradient at zero,
+With a smooth penalty, for any probabilities a_i that keep the unpenalised coordinates of the
+gradient at zero,
 
     value - optimum  <=  sum_i s_i KL(a_i || p_i)  +  sum_j pull_j^2 / (2 ridge_j),
 

@@ -35,26 +35,34 @@ class NewtonCG:
         self._budget = budget
         self._is_new = True
         self._step: Floats | None = None
+        self._floor = np.zeros(objective.size)
+        self._leftover = math.inf  # the part of the duality gap that the step leaves unexplained
 
     @property
     def is_spent(self) -> bool:
         return self._budget <= 0
 
     def direction(self, point: Point, target: float) -> Floats:
-        objective = self._objective
-        self._curvature = objective.data.curvature(point.fitted)
-        was_new, self._is_new, self._step = self._is_new, False, None
-        if was_new and not objective.has_free_weights:
-            # An opening may have left nothing to do, which the ridge alone can show.
-            self._floor = np.zeros(objective.size)
-            pull = point.gradient * charges(objective, self._floor)
-            self._leftover = dot(pull, point.gradient)
-            if 0 < self._leftover <= target / 2:
-                if objective.n_intercepts:
-                    diagonal = self._curvature.intercept_block().diagonal()
-                    self._floor[-objective.n_intercepts :] = EXACT_FLOOR * diagonal
+        self._curvature, self._step = self._objective.data.curvature(point.fitted), None
+        was_new, self._is_new = self._is_new, False
+        if was_new and not self._objective.has_free_weights:
+            pull = self._pull_against_ridge(point)
+            if 0 < self._leftover <= target / 2:  # an opening has left nothing to do
                 return -pull
+        return self._conjugate_gradients(point, target)
 
+    def _pull_against_ridge(self, point: Point) -> Floats:
+        """Prepare a proof from the ridge alone, which needs no preconditioner and no product."""
+        objective = self._objective
+        if objective.n_intercepts:
+            diagonal = self._curvature.intercept_block().diagonal()
+            self._floor[-objective.n_intercepts :] = EXACT_FLOOR * diagonal
+        pull = point.gradient * charges(objective, self._floor)
+        self._leftover = dot(pull, point.gradient)
+        return pull
+
+    def _conjugate_gradients(self, point: Point, target: float) -> Floats:
+        objective = self._objective
         preconditioner = self._precondition(objective, point)
         self._floor = iterative_floor(objective, preconditioner.diagonal)
         charge = charges(objective, self._floor)

@@ -27,6 +27,8 @@ _BLOCKS_ERROR = 1.0  # from leaving out what ties the classes together
 # the second.
 _SMALL_MOVES = 1e-4
 _TINY_MOVES = 1e-7
+_FAILED_PROOF = 300  # times the expected gap: more than chance explains
+_OUTDATED = 1e-4  # the share of the value lost since a factor was taken, which can make one fail
 
 
 class _Secant(NamedTuple):
@@ -61,12 +63,10 @@ class QuasiNewton:
 
     @property
     def is_spent(self) -> bool:
-        if self._factorise is ClassBlocks and self._last:
-            # Its proof needs a small gradient, and near rounding a line search cannot find one.
-            return (
-                self._n_directions >= _MOST_DIRECTIONS
-                or self._decreases[-1] < 1e-15 * self._last.value
-            )
+        # The blocks' proof needs a small gradient, and near rounding a line search cannot find one.
+        is_blocks = self._factorise is ClassBlocks
+        if is_blocks and self._last and self._decreases[-1] < 1e-15 * self._last.value:
+            return True
         return self._n_directions >= _MOST_DIRECTIONS and not self.is_exact
 
     @property
@@ -173,10 +173,13 @@ class QuasiNewton:
             return math.inf
         floor = EXACT_FLOOR * self._factor.diagonal
         gap = duality_gap(objective, point, curvature, -self._solved, floor, target)
-        if gap > max(target, 300 * expected):
-            if self._refreshed_at.value - point.value > 1e-4 * point.value:
-                self._must_refresh = True  # the factor is outdated
-            elif moves < _TINY_MOVES:
-                self._must_refresh = True  # its sample has missed something
-                self._grow_sample()
+        if gap > max(target, _FAILED_PROOF * expected):
+            self._learn_from_failure(point, moves)
         return gap
+
+    def _learn_from_failure(self, point: Point, moves: float) -> None:
+        if self._refreshed_at.value - point.value > _OUTDATED * point.value:
+            self._must_refresh = True
+        elif moves < _TINY_MOVES:  # the factor is recent, so its sample has missed something
+            self._must_refresh = True
+            self._grow_sample()
