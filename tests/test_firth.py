@@ -72,6 +72,7 @@ def test_profile_intervals_and_tests(is_separated):
         assert_close(summary.p_value[j], stats.chi2.sf(statistic(j, 0), 1))
     assert_close(summary.lr_statistic, statistic([1, 2, 3], 0))
     assert "profile-likelihood" in str(summary)
+    assert "several maxima" not in str(summary)
 
 
 def test_the_best_of_several_maxima():
@@ -140,3 +141,19 @@ print(*(check["status"] for check in check_estimator(FirthLogisticRegression()))
     statuses = run_python("-c", script, SCIPY_ARRAY_API="1").stdout.split()
     assert len(statuses) > 50
     assert set(statuses) == {"passed"}
+
+
+def test_an_interval_follows_the_highest_of_several_maxima():
+    rng = np.random.default_rng(1)
+    X = np.exp(1.5 * rng.standard_normal((25, 3)))
+    y = X[:, 0] > np.quantile(X[:, 0], 0.8)
+    summary = FirthLogisticRegression().fit(X, y).summary(X, y)
+    problem = (np.c_[np.ones(25), X], y)
+    best = objective(summary.coef, *problem)[0]
+    for j, ends in enumerate(summary.conf_int):
+        for end in ends:
+            starts = summary.coef * rng.uniform(0, 2, (4, 4))
+            least = min(least_with(j, end, start, *problem) for start in starts)
+            assert 2 * (least - best) > stats.chi2.ppf(0.95, 1) - 1e-5
+    assert summary.has_several_maxima
+    assert "several maxima" in str(summary)

@@ -15,11 +15,12 @@ from .._problem.penalty import Penalty
 from .._solvers.firth import FirthObjective, FirthPoint, descend
 from .._solvers.newton import Stopping
 from .._typing import ArrayLike, Floats
-from . import profile, validity
+from . import validity
 from .covariance import estimate_covariance, read_recipe
 from .distributions import critical_value, two_sided_p
 from .estimate import Estimate
 from .likelihood import Maximum, null_loss, polish
+from .profile import Profile
 from .summary import Summary, wald
 
 
@@ -60,18 +61,24 @@ def summarise_firth(
         maximum = Maximum(best.coefficients, best.loss, best.covariance)
         summary = _tabulate(model, training, maximum, level, 0)
         slopes = np.eye(objective.size)[: training.data.design.n_columns]
-        statistic = profile.likelihood_ratio(objective, best, slopes, np.zeros(len(slopes)))
+        profile = Profile(objective, best)
+        statistic = profile.likelihood_ratio(slopes, np.zeros(len(slopes)))
         summary = replace(summary, is_firth=True, method=method, lr_statistic=statistic)
         if method == "wald":
             return summary
         statistics, margins = [], []
         for contrast, coef in zip(_uncentring(training), summary.coef, strict=True):
             at_zero = np.array([contrast @ best.coefficients - coef])
-            statistics.append(profile.likelihood_ratio(objective, best, contrast[None], at_zero))
-            below, above = (profile.interval_end(objective, best, contrast, end) for end in (-z, z))
+            statistics.append(profile.likelihood_ratio(contrast[None], at_zero))
+            below, above = (profile.interval_end(contrast, end) for end in (-z, z))
             margins.append((-below, above))
     conf_int = summary.coef[:, None] + np.array(margins)
-    return replace(summary, p_value=two_sided_p(np.sqrt(statistics)), conf_int=conf_int)
+    return replace(
+        summary,
+        p_value=two_sided_p(np.sqrt(statistics)),
+        conf_int=conf_int,
+        has_several_maxima=profile.has_several_maxima,
+    )
 
 
 def _polish_firth(

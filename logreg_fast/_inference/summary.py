@@ -99,6 +99,7 @@ class Summary(_Table):
     null_log_likelihood: float
     lr_statistic: float
     _estimate: Estimate
+    has_several_maxima: bool = False  # whether the profile met more than one
 
     @property
     def odds_ratio(self) -> Floats:
@@ -186,6 +187,11 @@ class Summary(_Table):
             notes.append(
                 f"{test} test: chi-square {self.lr_statistic:.2f} on {self.lr_df} df; "
                 f"p value {rendering.probability(self.lr_p_value)}"
+            )
+        if self.has_several_maxima:
+            notes.append(
+                "Caution: the penalised likelihood has several maxima. If a higher one was missed, "
+                "an interval is too narrow or a p value too small"
             )
         return self._laid_out(f"{model}: log-odds of {which} against {self.reference}", notes)
 
