@@ -51,6 +51,8 @@ def coefficient_path(
 
     With more than two classes, `of_class` says whose coefficients to draw.
     """
+    if not isinstance(path, RegularizationPath):
+        raise ValueError("coefficient_path needs the result of regularization_path(X, y).")
     row, order = _row_of(of_class, path), np.argsort(path.Cs)
     n_named = settings.count(n_named, "n_named")
     # Only the columns that ever enter are gathered: there may be a million others.
@@ -81,6 +83,8 @@ def cv_curve(model: LogisticRegressionCV, *, ax: Axes | None = None) -> Axes:
     if not hasattr(model, "scores_"):
         raise ValueError("cv_curve needs a fitted LogisticRegressionCV.")
     order = np.argsort(model.Cs_)[: np.count_nonzero(np.isfinite(model.Cs_))]
+    if not len(order):
+        raise ValueError("cv_curve needs a finite value in Cs.")
     Cs, scores = model.Cs_[order], model.scores_[..., order]
     if model.scoring in (*AUTOMATIC, "neg_log_loss"):
         scores, name = -scores, "log loss"

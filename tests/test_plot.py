@@ -70,3 +70,13 @@ def test_cv_curve(ax, scoring, sign):
     assert ax.lines[1].get_xdata()[0] == model.C_
     band = ax.collections[0].get_paths()[0].vertices[:, 1]
     assert_allclose([band.min(), band.max()], [(means - errors).min(), (means + errors).max()])
+
+
+def test_a_model_is_not_a_path(ax):
+    with pytest.raises(ValueError, match="result of regularization_path"):
+        plot.coefficient_path(LogisticRegressionCV(Cs=2).fit(*draw()), ax=ax)
+
+
+def test_a_curve_needs_a_finite_C(ax):
+    with pytest.raises(ValueError, match="finite value in Cs"):
+        plot.cv_curve(LogisticRegressionCV(Cs=[np.inf]).fit(*draw()), ax=ax)
