@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import sys
+from collections import Counter
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import IntEnum
@@ -14,6 +15,7 @@ from uuid import UUID
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
@@ -293,3 +295,19 @@ def test_saving_keeps_links_and_permissions(model, path):
     assert link.is_symlink()
     assert path.stat().st_mode & 0o777 == 0o600
     assert_same_model(load(path), model)
+
+
+@pytest.mark.parametrize("factors", [pd.Series({"c": 0, "a": 5}), pd.Series([5, 1, 0])])
+def test_series_ranges_and_mappings_can_be_fitted_with_again(factors, path):
+    frame = pd.DataFrame(X, columns=list("abc"))
+    options = {"Cs": range(1, 3), "class_weight": Counter(Y.tolist()), "penalty_factor": factors}
+    model = logreg_fast.LogisticRegressionCV(**options).fit(frame, Y)
+    model.save(path)
+    assert_same(load(path).fit(frame, Y).coef_, model.coef_)
+
+
+def test_errors_of_save_name_their_cause(model, tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent'$"):
+        model.save(tmp_path / "absent" / "model.json")
+    with pytest.raises(ValueError, match="densify"):
+        model.sparsify().save(tmp_path / "model.json")

@@ -43,7 +43,7 @@ def exempt_columns(penalty_factor: PerColumn) -> set[Any]:
     given: Any = penalty_factor
     if given is None:
         return set()
-    if _is_keyed(given):
+    if is_keyed(given):
         return {key for key, factor in given.items() if isinstance(factor, Real) and factor == 0}
     return set(np.flatnonzero(_as_numbers(given) == 0).tolist())
 
@@ -80,7 +80,7 @@ def _entries(given: Any, name: str, training: TrainingSet) -> Iterator[tuple[str
     Those for single levels come last, so that they override one for their whole column.
     """
     n_features = _n_features(training)
-    if not _is_keyed(given):
+    if not is_keyed(given):
         if _length(given) != n_features:
             raise ValueError(
                 f"{name} must have an entry for each of the {n_features} columns of X, "
@@ -133,7 +133,7 @@ def _source_positions(training: TrainingSet) -> Indices:
     return np.array([position_of[source] for source in training.encoding.sources])
 
 
-def _is_keyed(given: Any) -> bool:
+def is_keyed(given: Any) -> bool:
     """A pandas Series with named entries is a mapping. One with a plain index is a list."""
     is_series = hasattr(given, "items") and hasattr(given, "index")
     return isinstance(given, Mapping) or (
@@ -151,7 +151,7 @@ def _length(given: Any) -> int | None:
 def _as_numbers(given: Any) -> Floats:
     """The entries all at once; none, unless they make a regular array of numbers."""
     try:
-        array = np.asarray(None if _is_keyed(given) else given)
+        array = np.asarray(None if is_keyed(given) else given)
     except ValueError:  # ragged
         return np.empty(0)
     return array.astype(np.float64) if array.dtype.kind in "iuf" else np.empty(0)

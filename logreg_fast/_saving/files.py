@@ -11,6 +11,7 @@ from typing import Any
 def write_json(path: str | os.PathLike[str], document: object) -> None:
     text = json.dumps(document, indent=1, allow_nan=False) + "\n"
     target = Path(path).resolve()  # so that a symbolic link stays one
+    target.parent.stat()  # so that the error for a missing folder names it, and not the draft
     # In a folder of its own, the draft gets the usual permissions; a temporary file is private.
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as folder:
         draft = Path(folder, target.name)

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._estimator import parameter_defaults
+from .._inputs.sparse import is_sparse
 from .._version import __version__
 from .consistency import check_fitted
 
@@ -45,6 +46,8 @@ class Saveable:
         state = self.__getstate__()
         parameters = {name: state[name] for name in _defaults(kind)}
         fitted = {name: value for name, value in state.items() if _is_fitted_name(name)}
+        if is_sparse(fitted.get("coef_")):
+            raise ValueError("coef_ is a sparse matrix. Call densify() before save.")
         check_fitted(fitted)
         if not isinstance(parameters.get("cv"), int | np.integer | None):  # it may list the rows
             parameters["cv"] = values.NotSaved.instead_of(parameters["cv"])

@@ -17,6 +17,7 @@ from uuid import UUID
 import numpy as np
 
 from .._inputs.encoding import Encoding
+from .._inputs.penalties import is_keyed
 from .._typing import Array
 
 # No records or long doubles. A string's width is bounded, since each entry takes all of it.
@@ -40,9 +41,17 @@ class NotSaved:
 
 def encode_or_omit(value: object) -> Any:
     try:
-        return _encode(value)
+        return _encode(_plain(value))
     except TypeError:
         return _encode(NotSaved.instead_of(value))
+
+
+def _plain(parameter: Any) -> Any:
+    """A Counter, a Series or the like, as the dict or array that `fit` takes it for."""
+    if is_keyed(parameter):
+        return dict(parameter.items())
+    is_listing = isinstance(parameter, range) or hasattr(parameter, "to_numpy")
+    return np.asarray(parameter) if is_listing else parameter
 
 
 def encode_attribute(name: str, value: object) -> Any:
