@@ -28,6 +28,7 @@ LIBRARIES = {
     "pandas-on-arrow": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.DataFrame,
     "arrow": pa.table,
+    "arrow-batch": pa.record_batch,
 }
 Y = [0, 1, 1, 0, 1, 0]
 SIZES = ["small", "large", "small", "medium", "medium", "large"]
@@ -348,6 +349,8 @@ def test_scikit_learn_accepts_the_column_checks():
 
 
 def test_cross_validation(frame):
+    if frame is pa.record_batch:
+        pytest.skip("scikit-learn cannot split a RecordBatch")
     columns, y = people()
     expected = cross_val_score(LogisticRegression(), by_hand(columns)[1], y, cv=2)
     assert_allclose(cross_val_score(LogisticRegression(), frame(columns), y, cv=2), expected)

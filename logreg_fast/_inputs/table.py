@@ -1,5 +1,6 @@
 """A pandas, polars or Arrow frame, read through narwhals. Only a frame's arrival imports this."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
@@ -52,9 +53,17 @@ class Table:
         return columns
 
 
+def as_narwhals(X: Any) -> Any:
+    """X itself, unless it is a frame."""
+    arrow: Any = sys.modules.get("pyarrow")
+    if arrow is not None and isinstance(X, arrow.RecordBatch):  # narwhals knows only tables
+        X = arrow.table(X)
+    return nw.from_native(X, pass_through=True)
+
+
 def as_table(X: Any) -> Table | None:
     try:
-        frame = nw.from_native(X, pass_through=True)
+        frame = as_narwhals(X)
     except nw.exceptions.DuplicateError:
         _refuse_repeats(list(map(str, getattr(X, "column_names", X.columns))))
     if isinstance(frame, nw.LazyFrame):

@@ -164,8 +164,8 @@ def _fitted_model(coef: Floats, intercept: Floats, others: dict[str, Any]) -> Lo
 
 
 def _copy_rows(X: Any, rows: Indices) -> Any:
-    import narwhals as nw  # not at import, which it would slow
+    from .._inputs.table import as_narwhals  # not at import, which narwhals would slow
 
-    if nw.dependencies.is_into_dataframe(X):
-        return nw.from_native(X, eager_only=True)[rows].to_native()
+    if hasattr(type(X), "columns") and (frame := as_narwhals(X)) is not X:
+        return frame[rows].to_native()
     return X.tocsr()[rows] if is_sparse(X) else np.asarray(X)[rows]
