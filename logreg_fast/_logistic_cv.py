@@ -13,7 +13,7 @@ from ._inputs import settings, spellings
 from ._inputs.block import Arguments
 from ._inputs.frames import is_dask, require_same_index
 from ._inputs.labels import as_labels, encode_labels
-from ._inputs.penalties import PerColumn, read_penalty
+from ._inputs.penalties import PerColumn, exempt_columns, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._inputs.weights import as_weights
 from ._problem.objective import Objective
@@ -119,6 +119,7 @@ class LogisticRegressionCV(LinearClassifier):
             sample_weight,
             offset=offset,
             penalised=math.isfinite(Cs.min()),
+            exempt=exempt_columns(self.penalty_factor),
             class_weight=self.class_weight,
             fit_intercept=self.fit_intercept,
             threads=threads,

@@ -8,6 +8,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
@@ -295,3 +296,20 @@ def test_a_model_of_a_frame_is_saved_whole(tmp_path):
 def test_verbose_counts_the_fits(capsys):
     LogisticRegressionCV(Cs=CS, verbose=1).fit(*draw())
     assert "15/15" in capsys.readouterr().err
+
+
+def test_an_unpenalised_categorical_column_has_a_reference_as_in_a_single_fit():
+    X, y = draw(n_columns=1)
+    X = pd.DataFrame({"dose": X[:, 0], "site": np.resize(["a", "b", "c"], len(y))})
+    search = LogisticRegressionCV(Cs=CS, penalty_factor={"site": 0}, tol=1e-8).fit(X, y)
+    single = LogisticRegression(C=search.C_, penalty_factor={"site": 0}, tol=1e-8).fit(X, y)
+    assert list(search.coef_names_) == ["dose", "site[b]", "site[c]"]
+    assert_allclose(search.coef_, single.coef_, atol=1e-7)
+
+
+def test_a_scoring_function_gets_the_rows_of_a_record_batch_as_a_frame():
+    X, y = draw(n_columns=1)
+    X = pa.record_batch({"dose": X[:, 0], "site": np.resize(["a", "b", "c"], len(y))})
+    by_function = LogisticRegressionCV(Cs=CS, scoring=LogisticRegression.score).fit(X, y)
+    by_name = LogisticRegressionCV(Cs=CS, scoring="accuracy").fit(X, y)
+    assert_allclose(by_function.scores_, by_name.scores_)
