@@ -16,7 +16,7 @@ from logreg_fast import (
     LogisticRegressionCV,
     regularization_path,
 )
-from logreg_fast.exceptions import SeparationWarning
+from logreg_fast.exceptions import DataConversionWarning, SeparationWarning
 
 UNEVEN = (1, 0, 149, 250)
 
@@ -239,3 +239,16 @@ def test_what_needs_the_rows_in_one_place_is_refused():
         LogisticRegression(C=np.inf).fit(X, y).summary(cut(X), y, clusters=np.arange(400) % 9)
     with pytest.raises(TypeError, match="needs X in memory"):
         FirthLogisticRegression().fit(cut(X), y)
+
+
+@pytest.mark.parametrize(
+    "as_column",
+    [cut, lambda y: of_unknown_length(cut(y)), pd.DataFrame, lambda y: cut_frame(pd.DataFrame(y))],
+    ids=["array", "unknown lengths", "frame in memory", "frame"],
+)
+def test_a_column_of_labels_warns_once(as_column):
+    X, y = draw()
+    with pytest.warns(DataConversionWarning, match="column-vector") as caught:
+        model = LogisticRegression().fit(cut(X), as_column(y[:, None]))
+    assert [warning.filename for warning in caught] == [__file__]
+    assert_same_model(model, LogisticRegression().fit(X, y))

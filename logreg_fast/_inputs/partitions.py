@@ -14,6 +14,7 @@ import numpy as np
 from .._problem.partitioned import call, caller, combined, constant, keep
 from .._problem.rows import add
 from .._typing import Array
+from ..exceptions import DataConversionWarning, warn
 from .block import Arguments
 from .features import refuse_shape
 from .frames import is_dask
@@ -31,6 +32,7 @@ class Partitions:
     def __init__(self, arguments: Arguments, will_reread: bool = False) -> None:
         X: Any = arguments.X
         _require_matrix(X)
+        arguments = arguments._replace(y=_flattened(arguments.y))
         collections: dict[str, Any] = {
             name: v for name, v in arguments._asdict().items() if is_dask(v)
         }
@@ -90,6 +92,14 @@ def map_rows(function: Callable[[Arguments], Array], X: Any, offset: Any, like: 
 def _require_matrix(X: Any) -> None:
     if X.ndim != 2:
         refuse_shape(X.shape if hasattr(X, "chunks") else (len(X),))
+
+
+def _flattened(y: Any) -> Any:
+    """A column of labels as a vector. The workers would warn of it unheard, and in every round."""
+    if not (is_dask(y) or hasattr(y, "iloc")) or y.ndim != 2 or y.shape[1] != 1:
+        return y
+    warn(DataConversionWarning, "A column-vector y was passed when a 1d array was expected.")
+    return getattr(y, "iloc", y)[:, 0]
 
 
 def _require_length(name: str, length: int, n_rows: int) -> None:
