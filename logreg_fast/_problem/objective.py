@@ -33,6 +33,7 @@ class Objective:
         self.n_terms = data.design.n_terms
         self.size = self.n_terms * self.n_outputs
         self.n_intercepts = self.n_outputs * data.design.has_intercept
+        self.n_weights = self.size - self.n_intercepts  # they come first
 
     @cached_property
     def has_free_weights(self) -> bool:

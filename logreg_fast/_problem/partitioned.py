@@ -28,6 +28,7 @@ _FAN_IN = 16
 _SMALL_REQUEST = 1 << 14  # bytes
 _ROUND_WORK = 1e8  # about 25 ms
 _MOST_SAMPLED = 1 << 22  # values of X that go to one worker for an opening
+_GOLDEN_STEP = 0.6180339887  # its multiples, modulo 1, spread evenly and have no period
 _REMEMBERED = 4  # a line search's two points, and a Hessian with the point that it was taken at
 
 
@@ -159,8 +160,7 @@ class Partitioned(Rows):
     def transformed(
         self, function: Callable[..., Observations | None], *args: Any
     ) -> "Partitioned | None":
-        changed = Partitioned(self._on_each(_of_data, function, *args), self.loss)
-        return changed if changed.partition_sizes else None
+        return self._unless_empty(self._on_each(_of_data, function, *args))
 
     def transformed_each(
         self, function: Callable[[Observations, Any], Observations | None], arguments: Sequence[Any]
@@ -170,8 +170,7 @@ class Partitioned(Rows):
             caller(_apply, (_of_data, (function, argument)))(partition)
             for partition, argument in zip(self._partitions, arguments, strict=True)
         ]
-        changed = Partitioned(tasks, self.loss)
-        return changed if changed.partition_sizes else None
+        return self._unless_empty(tasks)
 
     def on_fewer_rows(self, function: Callable[..., T], *args: Any) -> T:
         """The sample goes to one worker, which makes a whole solve a single round."""
@@ -200,6 +199,10 @@ class Partitioned(Rows):
 
     def least_fitted(self, fitted: _Point) -> float:
         return self.ask(_least_fitted, fitted, combine=min)
+
+    def _unless_empty(self, tasks: Sequence[Any]) -> "Partitioned | None":
+        rows = Partitioned(tasks, self.loss)
+        return rows if rows.partition_sizes else None
 
     def _on_each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
         return list(map(caller(_apply, (function, args)), self._partitions))
@@ -307,7 +310,7 @@ def _sample(partition: _Partition, stride: int) -> Observations:
     design = partition.data.design
     # Steps of uneven length, so that rows which alternate between groups are not all from one.
     n_taken = math.ceil(design.n_rows / stride)
-    rows = np.unique((np.arange(n_taken) * 0.6180339887 % 1 * design.n_rows).astype(np.int64))
+    rows = np.unique((np.arange(n_taken) * _GOLDEN_STEP % 1 * design.n_rows).astype(np.int64))
     return partition.data.take_rows(rows).take_columns(np.arange(design.n_columns))
 
 

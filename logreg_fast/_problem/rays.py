@@ -66,9 +66,14 @@ def near_rows(data: Observations, scales: Floats, limit: float) -> Observations 
     return data.take_rows(rows) if len(rows) else None
 
 
+def _counted(data: Observations) -> Floats:
+    """1 for each row that has any weight, and 0 for the others."""
+    return np.ones(data.design.n_rows) if data.weights is None else np.sign(data.weights)
+
+
 def _signs_by_class(data: Observations) -> tuple[Floats, Floats]:
     """For each column and class, the sum of the signs and the number of non-zeros."""
-    counted = np.ones(data.design.n_rows) if data.weights is None else np.sign(data.weights)
+    counted = _counted(data)
     signs, counts = np.zeros((2, data.design.n_columns * data.loss.n_classes))
     for rows, piece in data.design.mapped(np.sign):
         members = (data.labels[rows, None] == np.arange(data.loss.n_classes)) * counted[rows, None]
@@ -79,7 +84,7 @@ def _signs_by_class(data: Observations) -> tuple[Floats, Floats]:
 
 def _log_sizes(data: Observations) -> tuple[Floats, Floats]:
     design = data.design
-    counted = np.ones(design.n_rows) if data.weights is None else np.sign(data.weights)
+    counted = _counted(data)
     logs, counts = np.zeros((2, design.n_columns))
     for rows, piece in design.mapped(lambda x: np.log(np.abs(x) + (x == 0))):
         logs += piece.transposed_times(counted[rows, None])

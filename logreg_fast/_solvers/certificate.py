@@ -37,7 +37,7 @@ def iterative_floor(objective: Objective, diagonal: Floats) -> Floats:
 def charges(objective: Objective, floor: Floats) -> Floats:
     """1 / (2 ridge) for each weight: what the bound charges for the square of its pull."""
     charge = 0.5 / np.maximum(np.maximum(objective.penalty.ridge, floor), 1e-300)
-    charge[objective.size - objective.n_intercepts :] = 0
+    charge[objective.n_weights :] = 0
     return charge
 
 
@@ -53,7 +53,7 @@ def duality_gap(
 
     `floor` is the least ridge to charge each coordinate at.
     """
-    intercepts = slice(objective.size - objective.n_intercepts, None)
+    intercepts = slice(objective.n_weights, None)
 
     def bound(step: Floats | None) -> tuple[float, float, Floats]:
         """The weights' part of the bound, the intercepts' part, and the intercepts' pull."""
@@ -96,9 +96,7 @@ def corner_gap(objective: Objective, point: Point, diagonal: Floats | None) -> f
     rates = corners.steepest(point.coefficients, point.gradient)
     at = np.flatnonzero(~(rates <= 0))
     rates, w, lasso = rates[at], point.coefficients[at], corners.lasso[at]
-    share = np.where(
-        at < objective.size - objective.n_intercepts, _ITERATIVE_FLOOR, _INTERCEPT_FLOOR
-    )
+    share = np.where(at < objective.n_weights, _ITERATIVE_FLOOR, _INTERCEPT_FLOOR)
     ridge = np.maximum(objective.penalty.ridge[at], share * diagonal[at])
     room = np.maximum(corners.upper[at] - w, w - corners.lower[at])
     falls = np.minimum(rates * (rates / (2 * ridge)), rates * room)

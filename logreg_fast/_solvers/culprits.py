@@ -23,7 +23,7 @@ def separating_columns(objective: Objective, direction: Floats) -> tuple[list[in
     is_worth_trying = len(ranked) < 50 or 2 * n_separated > objective.n_rows
     for n_kept in range(1, min(len(ranked), _MOST_REFITS + 1) * is_worth_trying):
         fewer = data.take_columns(np.sort(ranked[:n_kept]))
-        unpenalised = Penalty(np.zeros(fewer.design.n_terms * objective.n_outputs))
+        unpenalised = Penalty.even(0.0, fewer.design, objective.n_outputs)
         ray = solve(Objective(fewer, unpenalised), Stopping(1e-8, 100)).separation
         if ray is not None and count_separated(fewer, ray) >= n_separated:
             ranked = ranked[:n_kept]

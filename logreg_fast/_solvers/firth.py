@@ -64,17 +64,8 @@ def _penalty_gradient(
     leverages = quadratic_forms(data.design, covariance) * variances[:, 0]
     if data.weights is not None:
         leverages *= data.weights
-    return (
-        data.design.transposed_times(
-            (np.tanh(_scores(data, coefficients) / 2) * leverages)[:, None]
-        )
-        / 2
-    )
-
-
-def _scores(data: Observations, coefficients: Floats) -> Floats:
-    scores = data.design.times(coefficients, 1)
-    return (scores if data.offsets is None else scores + data.offsets)[:, 0]
+    above_half = np.tanh(data.scores(coefficients) / 2) / 2
+    return data.design.transposed_times(above_half * leverages[:, None])
 
 
 def holding(covariance: Floats, held: Floats) -> Floats:
@@ -163,7 +154,7 @@ def _restarts(data: Observations, point: Point, held: Floats | None) -> Iterator
         return
     for scale in _SCALES:
         yield coefficients + (scale - 1) * (free @ coefficients)
-    scores = _scores(data, coefficients)
+    scores = data.scores(coefficients)[:, 0]
     # What a row at the boundary adds to the log-determinant, less what it costs to bring it there.
     gains = (np.log1p(weights * variances / 4) - scores**2 / variances)[rows]
     gains[np.abs(scores[rows]) < 2] = -np.inf

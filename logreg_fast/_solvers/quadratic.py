@@ -9,6 +9,7 @@ import numpy as np
 
 from .._kernels import kernels
 from .._problem.blocks import MOST_WORK
+from .._problem.forms import padded
 from .._problem.objective import NotFiniteError, Objective, Point
 from .._problem.observations import Observations
 from .._problem.penalty import Corners
@@ -66,10 +67,8 @@ class GramModel:
         if not len(free):
             return
         old, lasso, rows = coefficients[free], corners.lasso[free], self._hessian[free]
-        matrix = np.zeros((len(free), kernels.padded_width(len(free))))
-        matrix[:, : len(free)] = rows[:, free]
         pull = slopes[free] + lasso * np.sign(old)
-        factor = Cholesky(matrix, np.zeros(len(free)), keep_weak=True)
+        factor = Cholesky(padded(rows[:, free]), np.zeros(len(free)), keep_weak=True)
         lower = np.maximum(corners.lower[free], np.where((old > 0) & (lasso > 0), 0, -np.inf))
         upper = np.minimum(corners.upper[free], np.where((old < 0) & (lasso > 0), 0, np.inf))
         # Rounding can spoil the later stops of a nearly singular system, but not the first.
@@ -143,7 +142,7 @@ class ColumnModel:
         is_live = (corners.steepest(point.coefficients, point.gradient) > 0) | (
             point.coefficients != 0
         )
-        is_live[objective.size - objective.n_intercepts :] = True
+        is_live[objective.n_weights :] = True
         self._live = np.flatnonzero(is_live)
         self.diagonal = np.zeros(objective.size)  # known for those that can move
         self._kernel.measure(

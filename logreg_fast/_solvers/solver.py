@@ -116,7 +116,7 @@ def _opening(objective: Objective, stopping: Stopping) -> Floats | None:
         opened = openings.from_used_columns(objective, data, stopping.gap, solve)
         if opened is not None:
             return opened
-    ridge = objective.penalty.even_ridge(design.n_columns * objective.n_outputs)
+    ridge = objective.penalty.even_ridge(objective.n_weights)
     if ridge and design.is_sparse and objective.n_outputs == 1 and 30 * design.sweep_work(1) < cost:
         return openings.from_dual(data, objective.null_model(), ridge, stopping.gap)
     span_cost = n_rows**2 * (design.n_columns / 24 + n_rows / 3)
