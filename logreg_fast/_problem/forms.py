@@ -1,4 +1,7 @@
-"""Passes that standard errors need. v_i is row i of a design, or its product with `per_class`."""
+"""Square matrices as the kernels lay them out, and the passes for leverages and standard errors.
+
+v_i is row i of a design, or its Kronecker product with row i of `per_class`.
+"""
 
 import numpy as np
 

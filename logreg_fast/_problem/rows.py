@@ -72,7 +72,7 @@ class Rows(ABC):
 
     @abstractmethod
     def on_fewer_rows(self, function: Callable[..., T], *args: Any) -> T:
-        """function(observations, *args) for at most an eighth of the rows, spread over them all."""
+        """function(observations, *args) for a spread of about one row in eight, or fewer."""
 
     @abstractmethod
     def take_columns(self, columns: Indices) -> "Rows":

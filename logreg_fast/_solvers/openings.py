@@ -22,7 +22,7 @@ _INTERCEPT_SHARE = 0.03  # of a typical row's squared norm
 
 
 def from_fewer_rows(data: Observations, penalty: Penalty, solve: Solve) -> Floats | None:
-    """The optimum of a sample of the rows. On tall data the first steps need no more."""
+    """The optimum of a sample of the rows, `data`. On tall data the first steps need no more."""
     if not data.class_weights.all():
         return None
     sample = Objective(data, penalty)

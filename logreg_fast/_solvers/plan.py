@@ -37,9 +37,11 @@ class Factoring(NamedTuple):
     total_cost: float
 
 
-def methods_for(objective: Objective, ampler: float = 1) -> Iterator[Method]:
-    """The method expected to be cheapest, then ever surer ones. `ampler` scales their samples."""
-    return (_proximal_methods if objective.penalty.corners else _smooth_methods)(objective, ampler)
+def methods_for(objective: Objective, sample_scale: float = 1) -> Iterator[Method]:
+    """The method expected to be cheapest, then ever surer ones."""
+    return (_proximal_methods if objective.penalty.corners else _smooth_methods)(
+        objective, sample_scale
+    )
 
 
 def must_stream(objective: Objective) -> bool:
@@ -54,20 +56,20 @@ def expected_cost(objective: Objective) -> float:
     return min([_conjugate_cost(objective), *(way.total_cost for way in factorings(objective))])
 
 
-def factorings(objective: Objective, ampler: float = 1) -> list[Factoring]:
+def factorings(objective: Objective, sample_scale: float = 1) -> list[Factoring]:
     """Those that there is room for, cheapest first."""
     design, n_outputs, ways = objective.data.design, objective.n_outputs, []
     if design.n_terms > max(2 * design.n_rows, 256):
         return []  # wide data: the matrix would be far larger than X
     if objective.size**2 <= _room(objective):
-        ways.append(_factoring(objective, WholeHessian, ampler))
+        ways.append(_factoring(objective, WholeHessian, sample_scale))
     if n_outputs > 1 and n_outputs * design.n_terms**2 <= _room(objective):
-        ways.append(_factoring(objective, ClassBlocks, ampler))
+        ways.append(_factoring(objective, ClassBlocks, sample_scale))
     return sorted(ways, key=lambda way: way.total_cost)
 
 
-def _smooth_methods(objective: Objective, ampler: float) -> Iterator[Method]:
-    ways = factorings(objective, ampler)
+def _smooth_methods(objective: Objective, sample_scale: float) -> Iterator[Method]:
+    ways = factorings(objective, sample_scale)
     if not ways:
         yield NewtonCG(objective, Diagonal)
         return
@@ -85,7 +87,7 @@ def _smooth_methods(objective: Objective, ampler: float) -> Iterator[Method]:
     yield NewtonCG(objective, partial(ClassBlocks, n_samples=4 * ways[0].n_samples))
 
 
-def _proximal_methods(objective: Objective, ampler: float) -> Iterator[Method]:
+def _proximal_methods(objective: Objective, sample_scale: float) -> Iterator[Method]:
     has_columns = isinstance(objective.data, Observations) and not must_stream(objective)
     if objective.size**2 > _room(objective):
         if not has_columns:
@@ -95,7 +97,7 @@ def _proximal_methods(objective: Objective, ampler: float) -> Iterator[Method]:
             )
         yield ColumnNewton(objective)
         return
-    way = _factoring(objective, WholeHessian, ampler)
+    way = _factoring(objective, WholeHessian, sample_scale)
     gram_cost = way.total_cost + _STEPS[WholeHessian] * 30 * objective.size**2
     # An epoch runs on one thread.
     epoch = 2 * objective.data.design.sweep_work(1) * objective.n_outputs + 100 * objective.size
@@ -133,7 +135,7 @@ def _conjugate_cost(objective: Objective) -> float:
 
 
 def _factoring(
-    objective: Objective, kind: type[WholeHessian | ClassBlocks], ampler: float
+    objective: Objective, kind: type[WholeHessian | ClassBlocks], sample_scale: float
 ) -> Factoring:
     design, n_rows = objective.data.design, objective.n_rows
     n_factors = 1 if kind is WholeHessian else objective.n_outputs
@@ -144,7 +146,7 @@ def _factoring(
     ample = max(_AMPLE_SAMPLES * size, _LEAST_SHARE * n_rows)
     n_samples = min(max(iteration / per_sample, _FEWEST_SAMPLES[kind] * size), ample)
     # Sparse columns are mostly rare, and a sample must hold enough of each.
-    n_samples *= ampler * (_SPARSE_SAMPLES if design.is_sparse else 1)
+    n_samples *= sample_scale * (_SPARSE_SAMPLES if design.is_sparse else 1)
     if (
         n_samples > n_rows / 2
         or n_rows * per_sample < 2 * OVERHEAD

@@ -74,10 +74,8 @@ class ClassBlocks:
     def __init__(self, objective: Objective, point: Point, n_samples: float) -> None:
         self._objective = objective
         n_outputs = objective.n_outputs
-        blocks, ridge = (
-            objective.data.class_hessians(point.fitted, n_samples),
-            objective.penalty.ridge,
-        )
+        blocks = objective.data.class_hessians(point.fitted, n_samples)
+        ridge = objective.penalty.ridge
         is_large = objective.n_terms**2 > LEAST_WORK / 2
         self._threads = objective.data.design.threads if is_large else Threads(1)
         self._factors = self._threads.map(

@@ -42,13 +42,13 @@ class QuasiNewton:
     def __init__(
         self,
         objective: Objective,
-        factorise: type[WholeHessian | ClassBlocks],
+        kind: type[WholeHessian | ClassBlocks],
         n_samples: float,
         refresh_cost: float,
     ) -> None:
         """`refresh_cost` is the cost of a new factor from `n_samples` rows, in iterations."""
         self._objective = objective
-        self._factorise = factorise
+        self._kind = kind
         self._n_samples = n_samples
         self._refresh_cost = refresh_cost
         self._secants: deque[_Secant] = deque(maxlen=_MEMORY)
@@ -64,14 +64,14 @@ class QuasiNewton:
     @property
     def is_spent(self) -> bool:
         # The blocks' proof needs a small gradient, and near rounding a line search cannot find one.
-        is_blocks = self._factorise is ClassBlocks
+        is_blocks = self._kind is ClassBlocks
         if is_blocks and self._last and self._decreases[-1] < 1e-15 * self._last.value:
             return True
         return self._n_directions >= _MOST_DIRECTIONS and not self.is_exact
 
     @property
     def _is_whole_and_unsampled(self) -> bool:
-        return self._factorise is WholeHessian and self._n_samples >= self._objective.n_rows
+        return self._kind is WholeHessian and self._n_samples >= self._objective.n_rows
 
     def direction(self, point: Point, target: float) -> Floats:
         self._n_directions += 1
@@ -84,7 +84,7 @@ class QuasiNewton:
         return self._refresh(point)
 
     def _refresh(self, point: Point) -> Floats:
-        self._factor = self._factorise(self._objective, point, self._n_samples)
+        self._factor = self._kind(self._objective, point, self._n_samples)
         self._solved = self._factor.solve(point.gradient)
         self._secants.clear()
         self._last = self._refreshed_at = point
@@ -127,7 +127,7 @@ class QuasiNewton:
         goal = min(max(target / point.value, 1e-30), _SMALL_MOVES / 100)
         to_go = math.log(10 * decreases[-1] / (goal * point.value))
         sampling = _SAMPLING_ERROR * self._objective.size / self._n_samples
-        if self._factorise is ClassBlocks:
+        if self._kind is ClassBlocks:
             sampling = _BLOCKS_ERROR
 
         def steps_needed(drift: float) -> float:

@@ -30,7 +30,7 @@ class Solver:
         self._start = start
         self._last: tuple[Point, Penalty] | None = None
         self._subset: Subset | None = None
-        self._ampler = 1
+        self._sample_scale = 1  # times the rows that the plan would sample for a Hessian
 
     def solve(
         self, objective: Objective, stopping: Stopping, guess: Floats | None = None
@@ -50,10 +50,10 @@ class Solver:
             solution = minimise(objective, point, methods, stopping)
             self._subset = working_set.subset
         else:
-            solution = _on_all_columns(objective, stopping, point, guess, self._ampler)
+            solution = _on_all_columns(objective, stopping, point, guess, self._sample_scale)
             self._subset = None
             if self._last is not None and solution.n_iter > _BRISK:
-                self._ampler = min(3 * self._ampler, objective.n_rows)
+                self._sample_scale = min(3 * self._sample_scale, objective.n_rows)
 
         if stopping.needs_proof and solution.separation is None:
             solution = _second_look(objective, stopping, solution)
@@ -63,11 +63,15 @@ class Solver:
 
 
 def _on_all_columns(
-    objective: Objective, stopping: Stopping, point: Point, guess: Floats | None, ampler: float = 1
+    objective: Objective,
+    stopping: Stopping,
+    point: Point,
+    guess: Floats | None,
+    sample_scale: float = 1,
 ) -> Solution:
     if guess is not None:
         point = min(point, objective.evaluate(guess), key=lambda candidate: candidate.value)
-    return minimise(objective, point, plan.methods_for(objective, ampler), stopping)
+    return minimise(objective, point, plan.methods_for(objective, sample_scale), stopping)
 
 
 def _second_look(objective: Objective, stopping: Stopping, solution: Solution) -> Solution:

@@ -74,9 +74,8 @@ class WorkingSet:
         start = replace(point, coefficients=point.coefficients[at], gradient=point.gradient[at])
         # While many columns are still coming in, accuracy is wasted, unless passes take the time.
         stopping = Stopping(target / point.value, 200)
-        passes_dominate = 10 * smaller.data.design.sweep_work(1) < objective.data.design.sweep_work(
-            1
-        )
+        whole_pass = objective.data.design.sweep_work(1)
+        passes_dominate = 10 * smaller.data.design.sweep_work(1) < whole_pass
         if 20 * n_new > n_used and not passes_dominate:
             stopping = Stopping(_ROUGH_GAP, 200, needs_proof=False)
         guess, self._guess = None if self._guess is None else self._guess[at], None
