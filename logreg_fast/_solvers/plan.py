@@ -93,7 +93,8 @@ def _proximal_methods(objective: Objective, sample_scale: float) -> Iterator[Met
         if not has_columns:
             raise ValueError(
                 f"This fit must work on {objective.size} coefficients at once. With a lasso or "
-                f"bounds on partitioned data, the limit is {math.isqrt(_room(objective))}. Lower C."
+                f"bounds on partitioned data, the limit is {math.isqrt(_room(objective))}. "
+                "Use fewer columns, or fit in memory. For a lasso on many columns, lower C."
             )
         yield ColumnNewton(objective)
         return
