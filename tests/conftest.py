@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from scipy.sparse import csr_array
@@ -27,3 +28,9 @@ def store(request):
         "columns": lambda X: X.copy(order="F"),
         "sparse": csr_array,
     }[request.param]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_interrupts():
+    """A shell starts background jobs with Ctrl-C ignored, and Python would keep it so."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -252,3 +252,10 @@ def test_a_column_of_labels_warns_once(as_column):
         model = LogisticRegression().fit(cut(X), as_column(y[:, None]))
     assert [warning.filename for warning in caught] == [__file__]
     assert_same_model(model, LogisticRegression().fit(X, y))
+
+
+def test_a_lasso_with_many_classes_works_on_the_columns_in_use():
+    X, y = draw(500, 100, n_classes=45)
+    model = LogisticRegression(l1_ratio=1, C=1e-6).fit(da.from_array(X, (250, -1)), y)
+    assert model.converged_
+    assert not model.coef_.any()

@@ -109,7 +109,7 @@ def minimise(
         else:
             gap = _relative(min(gap, method.gap(point, math.inf)), point.value)
             # A gap too small for the value to show meets any tolerance.
-            return Solution(point, gap, n_iter, converged=gap <= max(stopping.gap, 2**-52))
+            return Solution(point, gap, n_iter, converged=gap <= max(stopping.gap, ROUNDING))
 
 
 def _relative(gap: float, value: float) -> float:

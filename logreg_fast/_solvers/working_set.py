@@ -14,6 +14,7 @@ from .certificate import corner_gap
 from .newton import Solution, Stopping
 
 _FEWEST_COLUMNS = 32
+_MANY_COEFFICIENTS = 2048  # from many classes, even a few columns are worth leaving out
 _ROUGH_GAP = 1e-2
 
 
@@ -51,7 +52,7 @@ class WorkingSet:
         """Whether there are enough columns to leave out."""
         assert objective.penalty.corners
         n_columns = objective.data.design.n_columns
-        if n_columns < 4 * _FEWEST_COLUMNS:
+        if n_columns < 4 * _FEWEST_COLUMNS and objective.size < _MANY_COEFFICIENTS:
             return False
         is_used = (point.coefficients != 0) | (objective.penalty.corners.lasso == 0)
         if objective.data.design.is_sparse and objective.n_rows > 4 * n_columns:
