@@ -17,7 +17,7 @@ _MOST_TRIALS = 100
 _PRECISION = 1e-5  # in standard errors, of a Newton step whose result has twice the digits
 _DISTINCT = 1e-7  # the relative difference in value that tells two optima apart
 _LOOSE_VARIANCE = 2.0  # the objective is convex where no row's score has a larger variance
-_FEW_STARTS, _MANY_STARTS = 4, 24
+_FEW_STARTS, _MANY_STARTS = 4, 48
 
 
 def restricted(
