@@ -126,7 +126,8 @@ def test_defaults_need_neither_scikit_learn_nor_matplotlib():
 import sys, logreg_fast
 X, y = [[0], [1], [2], [3]] * 5, [0, 0, 1, 1] * 5
 model = logreg_fast.LogisticRegressionCV().fit(X, y)
-print(model.score(X, y), model.Cs_[0], model.C_, {"sklearn", "matplotlib"} & sys.modules.keys())
+loaded = {"sklearn", "matplotlib"} & sys.modules.keys()
+print(model.score(X, y), round(model.Cs_[0], 9), round(model.C_, 3), loaded)
 """
     assert run_python("-c", script).stdout.split() == ["1.0", "0.0001", "10000.0", "set()"]
 

@@ -72,7 +72,7 @@ def test_profile_intervals_and_tests(is_separated):
         assert_close(summary.p_value[j], stats.chi2.sf(statistic(j, 0), 1))
     assert_close(summary.lr_statistic, statistic([1, 2, 3], 0))
     assert "profile-likelihood" in str(summary)
-    assert "several maxima" not in str(summary)
+    assert ("several maxima" in str(summary)) == is_separated
 
 
 def test_the_best_of_several_maxima():
@@ -155,5 +155,5 @@ def test_an_interval_follows_the_highest_of_several_maxima():
             starts = summary.coef * rng.uniform(0, 2, (4, 4))
             least = min(least_with(j, end, start, *problem) for start in starts)
             assert 2 * (least - best) > stats.chi2.ppf(0.95, 1) - 1e-5
-    assert summary.has_several_maxima
+    assert summary.may_have_several_maxima
     assert "several maxima" in str(summary)

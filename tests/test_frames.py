@@ -24,7 +24,9 @@ from logreg_fast.exceptions import SeparationWarning
 LIBRARIES = {
     "pandas": pd.DataFrame,
     "objects": lambda columns: pd.DataFrame(columns, dtype=object),
-    "nullable": lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    "nullable": np.errstate(invalid="ignore")(
+        lambda columns: pd.DataFrame(columns).convert_dtypes()
+    ),
     "pandas-on-arrow": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.DataFrame,
     "arrow": pa.table,

@@ -284,3 +284,12 @@ def test_separation_is_refused_even_if_the_fit_missed_it(kind, n_classes, tol):
     }[kind]
     with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="separated"):
         summarise(np.c_[X, column], y, settings={"tol": tol})
+
+
+@pytest.mark.parametrize("n_clusters", [5, 50])
+def test_few_clusters_get_a_caution(n_clusters):
+    X, y = draw(300, 2)
+    model = LogisticRegression(C=np.inf).fit(X, y)
+    summary = model.summary(X, y, clusters=np.arange(300) % n_clusters)
+    assert summary.n_clusters == n_clusters
+    assert ("Caution" in str(summary)) == (n_clusters == 5)

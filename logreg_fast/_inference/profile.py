@@ -49,7 +49,8 @@ class Profile:
 
     def __init__(self, objective: FirthObjective, best: FirthPoint) -> None:
         self._objective, self._best = objective, best
-        self.has_several_maxima = False  # whether any search so far has met more than one
+        self.is_in_doubt = False  # whether the likelihood may not be concave anywhere searched
+        self._met_several = False
 
     def likelihood_ratio(self, held: Floats, at: Floats) -> float:
         """The statistic for the hypothesis that held @ coefficients = at."""
@@ -91,7 +92,8 @@ class Profile:
         explored = explore(self._objective, start, _STOPPING, held).point
         for other in chain([explored], self._scattered_optima(point, held)):
             excess = other.value / point.value - 1
-            self.has_several_maxima |= abs(excess) > _DISTINCT
+            self._met_several |= abs(excess) > _DISTINCT
+            self.is_in_doubt |= self._met_several
             if excess < -_DISTINCT:
                 assert isinstance(other, FirthPoint)
                 return self._lowest(other, held)
@@ -105,9 +107,10 @@ class Profile:
         weights = objective.data.weights
         if (variances if weights is None else variances[weights > 0]).max() < _LOOSE_VARIANCE:
             return
+        self.is_in_doubt = True
         spread, rng = free @ np.linalg.cholesky(point.covariance), np.random.default_rng(0)
         for trial in range(_MANY_STARTS):
-            if trial == _FEW_STARTS and not self.has_several_maxima:
+            if trial == _FEW_STARTS and not self._met_several:
                 return
             move = spread @ rng.standard_normal(objective.size) * rng.uniform(0.5, 3)
             start = objective.evaluate(coefficients + move - rng.random() * free @ coefficients)

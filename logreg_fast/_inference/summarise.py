@@ -45,7 +45,8 @@ def summarise(
         maximum = polish(training, start, validity.allowed_gap(model))
         robust = maximum._replace(covariance=estimate_covariance(training.data, maximum, recipe))
         base = 0 if reference is None else classes.index(reference)
-        return replace(_tabulate(model, training, robust, level, base), cov=str(recipe))
+        summary = _tabulate(model, training, robust, level, base)
+        return replace(summary, cov=str(recipe), n_clusters=recipe.n_clusters or None)
 
 
 def summarise_firth(
@@ -77,7 +78,7 @@ def summarise_firth(
         summary,
         p_value=two_sided_p(np.sqrt(statistics)),
         conf_int=conf_int,
-        has_several_maxima=profile.has_several_maxima,
+        may_have_several_maxima=profile.is_in_doubt,
     )
 
 

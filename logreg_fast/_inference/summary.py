@@ -15,6 +15,8 @@ from .estimate import Estimate
 from .intervals import ProbabilityInterval, probability_interval
 from .margins import average_effects
 
+_FEW_CLUSTERS = 30
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class _Table:
@@ -99,7 +101,8 @@ class Summary(_Table):
     null_log_likelihood: float
     lr_statistic: float
     _estimate: Estimate
-    has_several_maxima: bool = False  # whether the profile met more than one
+    may_have_several_maxima: bool = False  # where Firth's profile went
+    n_clusters: int | None = None
 
     @property
     def odds_ratio(self) -> Floats:
@@ -188,10 +191,15 @@ class Summary(_Table):
                 f"{test} test: chi-square {self.lr_statistic:.2f} on {self.lr_df} df; "
                 f"p value {rendering.probability(self.lr_p_value)}"
             )
-        if self.has_several_maxima:
+        if self.n_clusters is not None and self.n_clusters < _FEW_CLUSTERS:
             notes.append(
-                "Caution: the penalised likelihood has several maxima. If a higher one was missed, "
-                "an interval is too narrow or a p value too small"
+                f"Caution: with only {self.n_clusters} clusters, the intervals tend to be too "
+                "narrow and the p values too small"
+            )
+        if self.may_have_several_maxima:
+            notes.append(
+                "Caution: the penalised likelihood may have several maxima. If the search missed a "
+                "higher one, an interval is too narrow or a p value too small"
             )
         return self._laid_out(f"{model}: log-odds of {which} against {self.reference}", notes)
 

@@ -117,6 +117,8 @@ def _from_pandas(name: str, series: Any, is_categorical: bool) -> Column:
     if all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
         numbers: Array = np.array([*values, np.nan], float).take(codes)
         return numbers
+    if series.isna().all():  # an Arrow column of nulls has no type
+        return np.full(len(series), np.nan)
     raise _wrong_type(name, _type_names(values))
 
 
