@@ -90,7 +90,7 @@ release_wheel() {
 install_wheel() { # name, Python specification, [pins...]
     local venv=$WORK/venv/$1
     uv venv -q --clear --python "$(conda_env "$2")/bin/python" "$venv"
-    uv pip install -q --python "$venv" --only-binary :all: "${WHEEL}[test]" "${@:3}"
+    uv pip install -q --python "$venv" --only-binary :all: "$WHEEL${EXTRAS-[test]}" "${@:3}"
     "$venv/bin/python" -c 'import numpy, sys; print(sys.version, "| NumPy", numpy.__version__)'
 }
 

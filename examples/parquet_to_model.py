@@ -33,7 +33,9 @@ def write_orders(folder: Path) -> None:
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
-        Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None),
+        Client(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ),
     ):
         write_orders(Path(folder))
         orders = dd.read_parquet(folder)

@@ -311,3 +311,12 @@ def test_errors_of_save_name_their_cause(model, tmp_path):
         model.save(tmp_path / "absent" / "model.json")
     with pytest.raises(ValueError, match="densify"):
         model.sparsify().save(tmp_path / "model.json")
+
+
+def test_arrays_from_unaligned_buffers_are_realigned():
+    model, buffers = LogisticRegression().fit([[0.0], [1.0], [2.0]], [0, 1, 1]), []
+    pickled = pickle.dumps(model, 5, buffer_callback=buffers.append)
+    shifted = [memoryview(b"." + bytes(buffer))[1:] for buffer in buffers]
+    loaded = pickle.loads(pickled, buffers=shifted)
+    assert loaded.coef_.flags.aligned
+    assert np.array_equal(loaded.coef_, model.coef_)

@@ -43,7 +43,7 @@ def run(case: str, options: Options) -> Iterator[Row]:
 
     from logreg_fast import LogisticRegression
 
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": 0}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": 0}
     with (
         mock.patch.dict(os.environ),  # Dask sets the workers' thread limits here too
         LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,

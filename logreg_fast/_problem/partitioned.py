@@ -2,10 +2,14 @@
 
 Each question is one round: its arguments go out to every partition, and the answers come back
 through a tree of sums. Dask schedules the tasks, and runs them again if a worker is lost.
+
+An array that Dask delivers may lie anywhere in its message, unaligned and read-only. So whatever
+arrives is copied before a kernel or a solver sees it.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
@@ -59,8 +63,8 @@ def caller(function: Callable[..., Any], request: Any) -> Callable[..., Any]:
     A small request travels inside each task, which saves the round a step.
     """
     if len(dumps(request)) < _SMALL_REQUEST:
-        return partial(call, partial(function, request))
-    return partial(call, function, constant(request))
+        return partial(call, partial(_with_copy, function, request))
+    return partial(call, partial(_with_copy, function), constant(request))
 
 
 def combined(tasks: list[Any], combine: Callable[[T, T], T]) -> T:
@@ -69,7 +73,7 @@ def combined(tasks: list[Any], combine: Callable[[T, T], T]) -> T:
         groups = (tasks[first : first + _FAN_IN] for first in range(0, len(tasks), _FAN_IN))
         tasks = [call(partial(_fold, combine), *group) for group in groups]
         if len(tasks) == 1:
-            result: T = tasks[0].compute(optimize_graph=False)
+            result: T = deepcopy(tasks[0].compute(optimize_graph=False))
             return result
 
 
@@ -88,7 +92,7 @@ class _Partition:
         self._memory: dict[Any, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Partition, (self.data,)
+        return partial(_with_copy, _Partition), (self.data,)
 
     def __sizeof__(self) -> int:  # Dask moves and spills by size
         design, n_outputs = self.data.design, self.data.loss.n_outputs
@@ -177,9 +181,7 @@ class Partitioned(Rows):
         shape = self.design
         most_rows = max(_MOST_SAMPLED * shape.n_rows / shape.n_stored, 4 * shape.n_terms)
         samples = self._on_each(_sample, max(THINNING, math.ceil(shape.n_rows / most_rows)))
-        result: T = call(_on_joined, constant((function, args)), *samples).compute(
-            optimize_graph=False
-        )
+        result: T = combined([caller(_on_joined, (function, args))(*samples)], add)
         return result
 
     def take_columns(self, columns: Indices) -> "Partitioned":
@@ -188,14 +190,13 @@ class Partitioned(Rows):
     def evaluate(self, coefficients: Floats) -> tuple[float, Floats, _Point]:
         point = _Point(uuid4().hex, coefficients)
         loss, gradient = self.ask(_Partition.evaluate, point)
-        return loss, np.array(gradient), point
+        return loss, gradient, point
 
     def curvature(self, fitted: _Point, n_samples: float = math.inf) -> "_Curvatures":
         return _Curvatures(self, fitted, min(1, n_samples / self.design.n_rows))
 
     def class_hessians(self, fitted: _Point, n_samples: float) -> tuple[Floats, ...]:
-        blocks = self.ask(_class_hessians, fitted, min(1, n_samples / self.design.n_rows))
-        return tuple(map(np.array, blocks))
+        return self.ask(_class_hessians, fitted, min(1, n_samples / self.design.n_rows))
 
     def least_fitted(self, fitted: _Point) -> float:
         return self.ask(_least_fitted, fitted, combine=min)
@@ -237,11 +238,10 @@ class _Curvatures:
 
     def tilt(self, step: Floats, fitted_now: _Point) -> tuple[float, Floats, bool]:
         divergence, change, n_cut = self.data.ask(_tilt, self.point, self.share, step, fitted_now)
-        return divergence, np.array(change), bool(n_cut)
+        return divergence, change, bool(n_cut)
 
     def _sum(self, method: Callable[..., Floats], *args: Any) -> Floats:
-        # Copied, because callers write to it and what comes over the wire may be read-only.
-        return np.array(self.data.ask(_of_curvature, self.point, self.share, method, *args))
+        return self.data.ask(_of_curvature, self.point, self.share, method, *args)
 
 
 # The rest runs on the workers.
@@ -252,6 +252,10 @@ class _Count(NamedTuple):
     class_weights: Floats
     least_weight: float
     has_offsets: bool
+
+
+def _with_copy(function: Callable[..., T], received: Any, *others: Any) -> T:
+    return function(deepcopy(received), *others)
 
 
 def _identity(value: T) -> T:

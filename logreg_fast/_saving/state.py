@@ -31,6 +31,9 @@ class Saveable:
     def __setstate__(self, state: dict[str, Any]) -> None:
         attributes = dict(state)
         _check_format(attributes.pop(_FORMAT_KEY, FORMAT))  # a subclass may make its own state
+        for name, value in attributes.items():
+            if type(value) is np.ndarray:  # pickle's out-of-band buffers can lie anywhere
+                attributes[name] = np.require(value, requirements=["A"])
         vars(self).update(_defaults(type(self)) | attributes)
 
     def save(self, path: FilePath) -> None:
