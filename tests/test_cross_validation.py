@@ -42,6 +42,7 @@ CS = [1.0, 0.01, 0.1]
     ],
     ids=str,
 )
+@pytest.mark.filterwarnings("ignore:.*was deprecated:FutureWarning")  # by scikit-learn 1.10
 def test_agrees_with_scikit_learn(settings, n_classes):
     X, y = draw(150, n_classes=n_classes)
     y, weights = np.array(["b", "c", "a"])[y], np.random.default_rng(0).uniform(0.1, 3, len(y))

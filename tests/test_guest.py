@@ -303,7 +303,8 @@ def test_repeated_fits_keep_no_memory(data):
     tracemalloc.start()
     try:
         settled = in_use_after(50)
-        # An empty array takes 96 bytes. Without the GIL, the total wavers by some 30 KB.
-        assert in_use_after(800) - settled < 800 * 80
+        # An empty array takes 96 bytes. Without the GIL, memory is handed back in batches.
+        in_use_after(800)
+        assert min(in_use_after(100) for _ in range(8)) - settled < 800 * 80
     finally:
         tracemalloc.stop()
