@@ -15,7 +15,9 @@ from logreg_fast import LogisticRegression
 
 ROOT = Path(__file__).parent.parent
 PROMISED_GAP = 1e-8  # the default tol, squared
-ROUNDING = 1e-13  # of a relative gap, from storing the coefficients as doubles
+# Of a relative gap, from storing the coefficients as doubles. Where a long double is only a double,
+# as on Windows, the reference itself has fewer digits.
+ROUNDING = 1e-13 if np.finfo(np.longdouble).eps < 1e-17 else 1e-10
 
 
 def draw(n_rows=400, n_columns=5, seed=0, n_classes=2):

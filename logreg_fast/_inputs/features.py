@@ -19,7 +19,7 @@ _LARGEST = 1e140  # sums of squares of anything smaller stay finite
 
 def as_features(X: ArrayLike) -> Features:
     """A matrix of numbers. Its values are not scanned: see `explain_not_finite`."""
-    if type(X) is np.ndarray and X.dtype in _READ_IN_PLACE:
+    if type(X) is np.ndarray and X.dtype.char in "df" and X.dtype.isnative:
         array = X
     elif is_sparse(X):
         shape = np.shape(X)

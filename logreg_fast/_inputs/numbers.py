@@ -25,6 +25,8 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(_describe_ragged(values, name) or f"{name}: {error}") from None
+    if array.dtype.char == "g":  # where a long double is a double, only this tells them apart
+        return array.astype(np.float64)
     if array.dtype.kind in "biuf":
         return array
     if array.dtype.kind == "c":

@@ -57,7 +57,7 @@ class Design(Shape):
 
     def take_rows(self, rows: Indices) -> "Design":
         """A view of the given rows, which are in ascending order."""
-        picked = rows if self.picked is None else self.picked[rows]
+        picked = np.asarray(rows, np.int64) if self.picked is None else self.picked[rows]
         return Design(self.X, self.centre, self.has_intercept, self.threads, picked)
 
     def used_columns(self) -> Indices:
@@ -70,6 +70,7 @@ class Design(Shape):
         if isinstance(self.X, Csr):
             X: Features = copy_columns(self.X, self.picked, columns)
             return Design(X, None, self.has_intercept, self.threads)
+        columns = np.asarray(columns, np.int64)  # NumPy 1 on Windows counts in 32 bits
         out = np.empty((len(columns), self.n_rows))
         if self.X.dtype.kind == "f":
 

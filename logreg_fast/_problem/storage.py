@@ -81,7 +81,7 @@ def as_columns(X: Features) -> Columns | None:
     if not isinstance(X, Csr):
         if X.dtype != np.float64 or not X.flags.f_contiguous:
             return None
-        edges = np.arange(n_columns + 1) * X.shape[0]
+        edges = np.arange(n_columns + 1, dtype=np.int64) * X.shape[0]
         return Columns(X.ravel("F"), None, edges[:-1], edges[1:])
     if X.values.dtype != np.float64 or X.columns.dtype != np.int32:
         return None
@@ -102,6 +102,6 @@ def stack_rows(parts: Sequence[Features]) -> Features:
         np.concatenate(
             [*(part.columns[: part.row_starts[-1]] for part in sparse), np.zeros(1, np.int32)]
         ),
-        counts.cumsum(),
+        counts.cumsum(dtype=np.int64),
         (len(counts) - 1, sparse[0].shape[1]),
     )

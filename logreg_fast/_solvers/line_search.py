@@ -12,7 +12,6 @@ _SUFFICIENT_DECREASE = 1e-4
 # down an exponential tail leaves 1/e of it.
 _STILL_STEEP = 0.2
 _STEEP = 0.03
-_NEAR = 1e-2  # a slope under this share of the value means that the optimum is near
 _MAX_TRIALS = 40
 
 
@@ -39,15 +38,14 @@ def search_line(
     else:
         return None
 
-    # Near the optimum, a quasi-Newton method learns more from its next step than from a longer one.
-    may_extend = is_newton or not 10 * noise < -slope < _NEAR * start.value
-    if length < 1 or new_slope >= _STILL_STEEP * slope or not may_extend:
+    # Logistic curvature fades as rows are fitted, so steps fall short. A longer one repays a Newton
+    # step, but would magnify the error of a rougher direction.
+    is_flat = -slope < 10 * noise
+    if length < 1 or new_slope >= _STILL_STEEP * slope or not (is_newton or is_flat):
         return point
 
-    # Logistic curvature fades as rows are fitted, so steps fall short. Where the gain is lost in
-    # rounding, one far-out row is holding back a column, and may need a long stride: only that
-    # column's own derivative can tell when it has gone too far.
-    is_flat = -slope < 10 * noise
+    # Where the gain is lost in rounding, one far-out row is holding back a column, and may need a
+    # long stride: only that column's own derivative can tell when it has gone too far.
     leader = np.zeros_like(direction)
     if is_flat:
         gains = penalty.subgradient(start.gradient, start.coefficients) * direction

@@ -123,7 +123,7 @@ def from_dual(data: Observations, null_model: Floats, ridge: float, gap: float) 
     gaps: list[float] = []
     for epoch in range(_MOST_EPOCHS):
         coefficients[design.n_columns :] += intercept_pull * kernels.dot(multipliers, signs)
-        order = shuffler.permutation(design.n_rows)
+        order = shuffler.permutation(np.arange(design.n_rows, dtype=np.int64))
         loss, weights = visit(order), coefficients[: design.n_columns]
         absolute_gap = float(row_gaps.sum())
         gaps.append(absolute_gap / (loss + ridge / 2 * kernels.dot(weights, weights)))

@@ -121,7 +121,9 @@ def _opening(objective: Objective, stopping: Stopping) -> Floats | None:
         if opened is not None:
             return opened
     ridge = objective.penalty.even_ridge(objective.n_weights)
-    if ridge and design.is_sparse and objective.n_outputs == 1 and 30 * design.sweep_work(1) < cost:
+    # The dual has a variable for each row, and each visit solves an equation for it.
+    dual_cost = 15 * (2 * design.sweep_work(1) + 500 * n_rows) * max(1, n_rows / design.n_terms / 4)
+    if ridge and design.is_sparse and objective.n_outputs == 1 and dual_cost < cost:
         return openings.from_dual(data, objective.null_model(), ridge, stopping.gap)
     span_cost = n_rows**2 * (design.n_columns / 24 + n_rows / 3)
     if ridge and not design.is_sparse and 2 * n_rows < design.n_columns and 2 * span_cost < cost:
