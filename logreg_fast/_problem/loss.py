@@ -27,6 +27,10 @@ class Binomial:
         """The diagonal of each row's Hessian in its scores."""
         return fitted
 
+    def blurred(self, fitted: Floats, share: float) -> Floats:
+        """As if each row were less certain, by this share of the mean variance."""
+        return fitted + share * float(fitted.mean())
+
     def total_variance(self, fitted: Floats) -> Floats:
         """How much curvature each row has."""
         return fitted[:, 0]
@@ -54,6 +58,10 @@ class Multinomial:
         variances = 1 - fitted
         variances *= fitted
         return variances
+
+    def blurred(self, fitted: Floats, share: float) -> Floats:
+        even = share * float(self.total_variance(fitted).mean())
+        return fitted * (1 - even) + even / self.n_classes
 
     def total_variance(self, fitted: Floats) -> Floats:
         total: Floats = np.abs(1 - np.einsum("ik,ik->i", fitted, fitted))

@@ -8,10 +8,11 @@ from typing import Protocol
 from .._problem.objective import Objective, Point
 from .._typing import Floats, Report
 from .line_search import ROUNDING, search_line
-from .separation import separating_direction
+from .separation import one_sided_direction, separating_direction
 
 _SETTLED = 1e-6  # below this relative decrease, all that is left of a step may be separation
 _PATIENCE = 4  # steps without any progress before a method is given up
+_LONG_SETTLED = 8  # steps; rough directions may never show a separation by themselves
 
 
 class Method(Protocol):
@@ -93,8 +94,11 @@ def minimise(
                     n_iter += 1
                 return Solution(point, _relative(gap, point.value), n_iter, gap <= target)
 
-        n_settled += decrease <= _SETTLED * point.value
+        is_settled = decrease <= _SETTLED * point.value
+        n_settled += is_settled
         ray = separating_direction(objective, point, direction if n_settled > 1 else None)
+        if ray is None and is_settled and n_settled == _LONG_SETTLED:
+            ray = one_sided_direction(objective)
         if ray is not None:
             return Solution(point, math.inf, n_iter, converged=False, separation=ray)
 

@@ -7,9 +7,11 @@ import numpy as np
 from .._problem.objective import Objective, Point
 from .._typing import Floats
 from .certificate import corner_gap
+from .line_search import ROUNDING
 from .quadratic import ColumnModel, GramModel
 
 _DRIFT = 3e-3  # the share of the value, lost since a Hessian was taken, that outdates it
+_LEAST_DAMPING = 1e-10
 
 
 class GramNewton:
@@ -65,18 +67,28 @@ class ColumnNewton:
         """`budget` is the number of epochs after which another method should be tried."""
         self._objective = objective
         self._budget = budget
+        self._damping = _LEAST_DAMPING
+        self._hoped_for: float | None = None  # the value after a full step, if it keeps its promise
 
     @property
     def is_spent(self) -> bool:
         return self._budget <= 0
 
     def direction(self, point: Point, target: float) -> Floats:
-        model = ColumnModel(self._objective, point)
+        # A well-fitted row has no curvature to warn of a step that would misfit it. Where that has
+        # spoilt a step, damping (Levenberg's remedy) keeps the next ones shorter.
+        if self._hoped_for is not None and point.value > self._hoped_for:
+            self._damping = min(1.0, max(10 * self._damping, 1e-3))
+        else:
+            self._damping = max(self._damping / 10, _LEAST_DAMPING)
+        model = ColumnModel(self._objective, point, self._damping)
         self._gap = corner_gap(self._objective, point, model.diagonal)
         if self._gap <= target:  # no step is needed
             return np.zeros(self._objective.size)
         step = model.minimiser(point, 1e-2, self._budget) - point.coefficients
         self._budget -= model.n_epochs
+        slope = self._objective.penalty.slope(point.gradient, point.coefficients, step)
+        self._hoped_for = point.value * (1 + ROUNDING) + slope / 8
         return step
 
     def gap(self, point: Point, target: float) -> float:

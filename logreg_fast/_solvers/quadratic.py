@@ -117,11 +117,13 @@ def _walk_within(
 class ColumnModel:
     """Holds no Hessian: each coordinate's move costs a product with its column."""
 
-    def __init__(self, objective: Objective, point: Point) -> None:
+    def __init__(self, objective: Objective, point: Point, damping: float) -> None:
+        """`damping` gives every row at least that share of the mean curvature."""
         self._objective = objective
         data, corners = objective.data, objective.penalty.corners
         assert corners
         assert isinstance(data, Observations)
+        fitted = data.loss.blurred(point.fitted, damping)
 
         def by_output(per_row: Floats) -> Floats:
             return np.multiply(per_row.T, 1.0 if data.weights is None else data.weights, order="C")
@@ -129,12 +131,12 @@ class ColumnModel:
         self._kernel = kernels.ColumnModel(
             data.design.columns,
             corners.kernel,
-            weights=by_output(point.fitted),
-            probabilities=np.ascontiguousarray(point.fitted.T),
+            weights=by_output(fitted),
+            probabilities=np.ascontiguousarray(fitted.T),
             start=point.coefficients,
             gradient=point.gradient,
             ridge=objective.penalty.ridge,
-            scores=np.zeros(point.fitted.shape[::-1]),
+            scores=np.zeros(fitted.shape[::-1]),
             means=np.zeros(objective.n_rows),
             ones=np.ones(objective.n_rows),
         )
@@ -145,9 +147,7 @@ class ColumnModel:
         is_live[objective.n_weights :] = True
         self._live = np.flatnonzero(is_live)
         self.diagonal = np.zeros(objective.size)  # known for those that can move
-        self._kernel.measure(
-            self._live, by_output(data.loss.variances(point.fitted)), self.diagonal
-        )
+        self._kernel.measure(self._live, by_output(data.loss.variances(fitted)), self.diagonal)
         if not math.isfinite(self.diagonal.sum()):
             raise NotFiniteError
         self.n_epochs = 0.0

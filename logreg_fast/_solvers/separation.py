@@ -40,6 +40,14 @@ def separating_direction(objective: Objective, point: Point, step: Floats | None
     return _as_ray(objective, step) if is_plausible else None
 
 
+def one_sided_direction(objective: Objective) -> Floats | None:
+    """The separation that single columns make, which needs no step to point at it."""
+    if not objective.has_free_weights:
+        return None
+    ray = objective.penalty.unbounded_part(one_sided_terms(objective.data))
+    return ray if ray.any() and count_separated(objective.data, ray) else None
+
+
 def hidden_direction(objective: Objective, point: Point, n_samples: float | None) -> Floats | None:
     """A separating direction that a solver has followed until its rows' curvature vanished.
 
@@ -58,8 +66,7 @@ def hidden_direction(objective: Objective, point: Point, n_samples: float | None
         if not sampled.n_weak:
             return None
 
-    ray = objective.penalty.unbounded_part(one_sided_terms(data))
-    if ray.any() and count_separated(data, ray):
+    if (ray := one_sided_direction(objective)) is not None:
         return ray
     others = data.transformed(unsaturated_rows, point.coefficients, _SATURATED)
     if others is None or n_samples is None:

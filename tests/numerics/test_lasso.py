@@ -118,3 +118,13 @@ def test_same_bits_on_any_number_of_threads(shape, n_classes, store):
         return model.coef_.tobytes(), model.gap_
 
     assert result(1) == result(2) == result(5)
+
+
+def test_a_weak_lasso_on_rare_words_is_not_thrown_by_rows_without_curvature():
+    X, y = draw_text(3000, 15_000, 2, n_words=10)
+    weights = np.random.default_rng(0).lognormal(size=len(y))
+    model = LogisticRegression(l1_ratio=1, C=400).fit(X, y, weights)
+    slopes = X.T @ (weights * (model.predict_proba(X)[:, 1] - y))
+    is_used = model.coef_[0] != 0
+    assert np.abs(slopes).max() <= (1 + 1e-6) / 400
+    assert np.allclose(400 * slopes[is_used], -np.sign(model.coef_[0, is_used]), atol=1e-6)
