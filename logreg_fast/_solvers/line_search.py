@@ -38,6 +38,14 @@ def search_line(
     else:
         return None
 
+    if penalty.corners and length == 1 and new_slope < slope / 2:
+        # Weight is drifting between columns that nearly repeat each other. The objective is linear
+        # that way until a coefficient reaches zero, which coordinate descent would take ages to do.
+        while length < 1 << 20 and (further := at(4 * length)[0]).value < point.value - noise:
+            point, length = further, 4 * length
+        if length > 1:
+            return point
+
     # Logistic curvature fades as rows are fitted, so steps fall short. A longer one repays a Newton
     # step, but would magnify the error of a rougher direction.
     is_flat = -slope < 10 * noise

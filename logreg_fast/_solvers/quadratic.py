@@ -17,7 +17,7 @@ from .._typing import Floats
 from .preconditioners import Cholesky
 
 _MOST_ROUNDS = 50
-_MOST_EPOCHS = 1000
+_MOST_EPOCHS = 200
 
 
 class GramModel:

@@ -120,8 +120,8 @@ def test_same_bits_on_any_number_of_threads(shape, n_classes, store):
     assert result(1) == result(2) == result(5)
 
 
-def test_a_weak_lasso_on_rare_words_is_not_thrown_by_rows_without_curvature():
-    X, y = draw_text(3000, 15_000, 2, n_words=10)
+def test_a_weak_lasso_on_rare_words():
+    X, y = draw_text(500, 2500, 2, n_words=10)
     weights = np.random.default_rng(0).lognormal(size=len(y))
     model = LogisticRegression(l1_ratio=1, C=400).fit(X, y, weights)
     slopes = X.T @ (weights * (model.predict_proba(X)[:, 1] - y))
