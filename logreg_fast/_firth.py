@@ -59,8 +59,7 @@ class FirthLogisticRegression(LinearClassifier):
     ) -> Self:
         """Fit the model. Weights are frequencies, so their scale matters."""
         refuse_dask(X, "Firth's regression")
-        tol = settings.positive(self.tol, "tol", zero=True)
-        stopping = Stopping(tol * tol, settings.count(self.max_iter, "max_iter"))
+        stopping = Stopping(*settings.gap_and_steps(self.tol, self.max_iter))
         settings.allows_unseen(self.unseen_levels)
         training = read_training_set(
             X,

@@ -160,8 +160,7 @@ class LogisticRegression(LinearClassifier):
         return training.from_model(self._dense_coef(), intercept)
 
     def _solve(self, objective: Objective, training: TrainingSet) -> tuple[Floats, dict[str, Any]]:
-        tol = settings.positive(self.tol, "tol", zero=True)
-        stopping = Stopping(tol * tol, settings.count(self.max_iter, "max_iter"))
+        stopping = Stopping(*settings.gap_and_steps(self.tol, self.max_iter))
         with progress(self.verbose, "step") as stopping.report:
             solution = solve(objective, stopping, self._warm_coefficients(training))
         warn_unless_converged(objective, solution, stopping, training.names)

@@ -107,8 +107,7 @@ class LogisticRegressionCV(LinearClassifier):
         self._check_switches()
         Cs, ratios = grid.read_Cs(self.Cs), grid.read_l1_ratios(self.penalty, self.l1_ratios)
         metric, threads = Metric(self.scoring), FoldThreads(settings.thread_count(self.n_jobs))
-        tol = settings.positive(self.tol, "tol", zero=True)
-        stopping = Stopping(tol * tol, settings.count(self.max_iter, "max_iter"))
+        stopping = Stopping(*settings.gap_and_steps(self.tol, self.max_iter))
         require_same_index(X, groups=groups)
         if is_dask(X):
             require_count(self.cv, groups)

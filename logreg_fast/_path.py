@@ -77,9 +77,7 @@ def regularization_path(
     rows, and 1000 otherwise.
     """
     ratio = spellings.lasso_share(spellings.UNSET, l1_ratio)
-    stopping = Stopping(
-        settings.positive(tol, "tol", zero=True) ** 2, settings.count(max_iter, "max_iter")
-    )
+    stopping = Stopping(*settings.gap_and_steps(tol, max_iter))
     training = read_training_set(
         X,
         y,

@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from .._problem.blocks import GOLDEN_STEP
 from .._problem.storage import Csr, Features
 from .._typing import Array, ArrayLike, Floats
 from .columns import column_label, refuse_missing
@@ -13,7 +14,7 @@ from .row_numbers import row_number
 from .sparse import as_csr, centre_of_full_columns, is_sparse
 
 _READ_IN_PLACE = frozenset(map(np.dtype, ["f8", "f4", "u1", "i1", "u2", "i2", "i4", "i8"]))
-SPREAD_OUT = np.arange(15) * 0.6180339887 % 1  # places in [0, 1) that no period lines up with
+SPREAD_OUT = np.arange(15) * GOLDEN_STEP % 1  # places in [0, 1)
 _LARGEST = 1e140  # sums of squares of anything smaller stay finite
 
 

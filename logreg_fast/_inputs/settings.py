@@ -25,6 +25,12 @@ def count(value: object, name: str, least: int = 0) -> int:
     raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
 
 
+def gap_and_steps(tol: object, max_iter: object) -> tuple[float, int]:
+    """The relative gap that `tol` asks for, which is its square, and the most steps to take."""
+    root = positive(tol, "tol", zero=True)
+    return root * root, count(max_iter, "max_iter")
+
+
 def flag(value: object, name: str) -> bool:
     if isinstance(value, bool | np.bool_):
         return bool(value)

@@ -14,6 +14,7 @@ from .._typing import Floats
 from .threads import Threads
 
 RUN = 256  # blocks start at multiples of this many rows, where there are enough
+GOLDEN_STEP = 0.6180339887  # its multiples, modulo 1, spread evenly and have no period
 MAX_BLOCKS = 32
 LEAST_WORK = 1 << 19  # about 0.1 ms: less does not repay waking a thread
 MOST_WORK = 1 << 27  # for one call to a kernel, which Ctrl-C cannot interrupt

@@ -21,6 +21,7 @@ from cloudpickle import dumps
 from dask.base import get_scheduler
 
 from .._typing import Floats, Indices
+from .blocks import GOLDEN_STEP
 from .curvature import Curvature
 from .loss import Loss
 from .observations import THINNING, Observations
@@ -32,7 +33,6 @@ _FAN_IN = 16
 _SMALL_REQUEST = 1 << 14  # bytes
 _ROUND_WORK = 1e8  # about 25 ms
 _MOST_SAMPLED = 1 << 22  # values of X that go to one worker for an opening
-_GOLDEN_STEP = 0.6180339887  # its multiples, modulo 1, spread evenly and have no period
 _REMEMBERED = 4  # a line search's two points, and a Hessian with the point that it was taken at
 
 
@@ -314,7 +314,7 @@ def _sample(partition: _Partition, stride: int) -> Observations:
     design = partition.data.design
     # Steps of uneven length, so that rows which alternate between groups are not all from one.
     n_taken = math.ceil(design.n_rows / stride)
-    rows = np.unique((np.arange(n_taken) * _GOLDEN_STEP % 1 * design.n_rows).astype(np.int64))
+    rows = np.unique((np.arange(n_taken) * GOLDEN_STEP % 1 * design.n_rows).astype(np.int64))
     return partition.data.take_rows(rows).take_columns(np.arange(design.n_columns))
 
 

@@ -54,18 +54,23 @@ def search_line(
 
     # Where the gain is lost in rounding, one far-out row is holding back a column, and may need a
     # long stride: only that column's own derivative can tell when it has gone too far.
-    leader = np.zeros_like(direction)
-    if is_flat:
-        gains = penalty.subgradient(start.gradient, start.coefficients) * direction
-        term = gains.reshape(objective.n_terms, -1).sum(axis=1).argmin()
-        leader.reshape(objective.n_terms, -1)[term] = direction.reshape(objective.n_terms, -1)[term]
+    leader = _leading_term(objective, start, direction) if is_flat else None
     while length < (1024 if is_flat else 4) and (is_flat or new_slope < _STEEP * slope):
         length *= 2
         further, new_slope = at(length)
-        overshot = (
-            is_flat and penalty.arriving_slope(further.gradient, further.coefficients, leader) > 0
+        overshot = leader is not None and (
+            penalty.arriving_slope(further.gradient, further.coefficients, leader) > 0
         )
         if overshot or not further.value <= point.value + noise:
             break
         point = further
     return point
+
+
+def _leading_term(objective: Objective, start: Point, direction: Floats) -> Floats:
+    """`direction` with zeros for all terms but the one that promises the most."""
+    gains = objective.penalty.subgradient(start.gradient, start.coefficients) * direction
+    term = gains.reshape(objective.n_terms, -1).sum(axis=1).argmin()
+    leader = np.zeros_like(direction)
+    leader.reshape(objective.n_terms, -1)[term] = direction.reshape(objective.n_terms, -1)[term]
+    return leader
