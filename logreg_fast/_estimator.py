@@ -1,13 +1,19 @@
 """scikit-learn's estimator protocol, without importing scikit-learn until it is the caller."""
 
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from inspect import signature
 from typing import Any, Self
 
 
-def parameter_defaults(cls: type) -> dict[str, Any]:
+def _read_defaults(cls: type) -> Mapping[str, Any]:
     """The arguments of an estimator's constructor."""
     arguments = signature(cls).parameters.values()
     return {each.name: each.default for each in arguments if each.kind != each.VAR_KEYWORD}
+
+
+# A signature takes as long to read as a small model does to load.
+parameter_defaults: Callable[[type], Mapping[str, Any]] = lru_cache(_read_defaults)
 
 
 class Estimator:
@@ -37,7 +43,7 @@ class Estimator:
 
     def _replace_fit(self, fitted: dict[str, Any]) -> None:
         """Swap in a fit's attributes all at once, so that no interrupt leaves a mixture."""
-        kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        kept = {name: value for name, value in vars(self).items() if name[-1] != "_"}
         self.__dict__ = kept | fitted
 
     def __sklearn_tags__(self) -> Any:

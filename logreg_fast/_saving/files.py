@@ -2,8 +2,8 @@
 
 import json
 import os
-import shutil
-import tempfile
+import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +12,25 @@ def write_json(path: str | os.PathLike[str], document: object) -> None:
     text = json.dumps(document, indent=1, allow_nan=False) + "\n"
     target = Path(path).resolve()  # so that a symbolic link stays one
     target.parent.stat()  # so that the error for a missing folder names it, and not the draft
-    # In a folder of its own, the draft gets the usual permissions; a temporary file is private.
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        with draft.open("wb") as file:
+    # Not from `tempfile`, whose files are private: the draft gets the usual permissions.
+    draft = target.with_name(f".saving-{os.urandom(8).hex()}")
+    try:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
         draft.replace(target)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
 
 
 def read_json(path: str | os.PathLike[str]) -> Any:
     try:
-        return json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
+        with open(os.fspath(path), "rb", buffering=0) as file:
+            return json.loads(file.read(), object_pairs_hook=_without_repeats)
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise ValueError(f"It is cut short, or is not JSON ({error}).") from None
 

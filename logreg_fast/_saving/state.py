@@ -1,6 +1,7 @@
 """The state of an estimator: its attributes and the version of their meaning."""
 
 import os
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,13 +33,14 @@ class Saveable:
         attributes = dict(state)
         _check_format(attributes.pop(_FORMAT_KEY, FORMAT))  # a subclass may make its own state
         for name, value in attributes.items():
-            if type(value) is np.ndarray:  # pickle's out-of-band buffers can lie anywhere
-                attributes[name] = np.require(value, requirements=["A"])
-        vars(self).update(_defaults(type(self)) | attributes)
+            # pickle's out-of-band buffers can lie anywhere.
+            if type(value) is np.ndarray and not value.flags.aligned:
+                attributes[name] = value.copy("A")
+        vars(self).update({**_defaults(type(self)), **attributes})
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, for `logreg_fast.load`. A failure leaves `path` as it was."""
-        from . import files, values  # not at import: they load json, decimal and tempfile
+        from . import files, values  # not at import: they load json, decimal and uuid
 
         kind = type(self)
         if _ESTIMATORS.get(kind.__name__) is not kind:
@@ -115,7 +117,7 @@ def _is_fitted_name(name: str) -> bool:
     return name.endswith("_") and not name.startswith("__")
 
 
-def _defaults(kind: type) -> dict[str, Any]:
+def _defaults(kind: type) -> Mapping[str, Any]:
     """The parameters of our nearest class. An older state lacks those that were added since."""
     ours = next((base for base in kind.__mro__ if base in _ESTIMATORS.values()), object)
     return parameter_defaults(ours)

@@ -63,8 +63,7 @@ def encode_attribute(name: str, value: object) -> Any:
 
 def decode_attribute(name: str, node: Any) -> Any:
     try:
-        with np.errstate(over="raise"):
-            return _decode(node)
+        return _decode(node)
     except (
         ArithmeticError,
         AttributeError,
@@ -90,7 +89,7 @@ def _encode(value: Any) -> Any:
 
 def _decode(node: Any) -> Any:
     if isinstance(node, list):
-        return [_decode(entry) for entry in node]
+        return [entry if type(entry) is float else _decode(entry) for entry in node]
     if isinstance(node, dict):
         [(tag, content)] = node.items()
         return _CODECS[tag].read(content)
@@ -106,7 +105,9 @@ def _write_array(array: Array) -> dict[str, Any]:
 
 def _entries(array: Array) -> list[Any]:
     counted = array.astype(np.int64) if array.dtype.kind in "Mm" else array
-    return [_encode(entry) for entry in counted.ravel().tolist()]
+    entries: list[Any] = counted.ravel().tolist()
+    are_plain = counted.dtype.kind in "biuf" and np.isfinite(counted).all()
+    return entries if are_plain else [_encode(entry) for entry in entries]
 
 
 def _read_array(content: dict[str, Any]) -> Array:
@@ -116,7 +117,8 @@ def _read_array(content: dict[str, Any]) -> Array:
     if math.prod(map(int, shape)) != len(entries):
         raise ValueError(f"{len(entries)} values do not fill shape {shape}")
     decoded = _decode(entries)
-    array = np.fromiter(decoded, object) if dtype.endswith("O") else np.array(decoded, dtype)
+    with np.errstate(over="raise"):
+        array = np.fromiter(decoded, object) if dtype.endswith("O") else np.array(decoded, dtype)
     if _entries(array) != entries:  # NumPy rounds numbers and cuts strings without a word
         raise ValueError(f"its values do not all fit dtype {dtype}")
     return array.reshape(shape)
