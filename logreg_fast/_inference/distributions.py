@@ -18,7 +18,7 @@ def critical_value(level: object) -> float:
 
 
 def two_sided_p(z: Floats) -> Floats:
-    return np.reshape([math.erfc(abs(each) / math.sqrt(2)) for each in z.flat], z.shape)
+    return np.array(list(map(math.erfc, (np.abs(z) / math.sqrt(2)).flat))).reshape(z.shape)
 
 
 def chi_square_tail(statistic: float, df: int) -> float:

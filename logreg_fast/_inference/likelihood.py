@@ -34,12 +34,13 @@ def polish(training: TrainingSet, coefficients: Floats, allowed_gap: float) -> M
     data, size = training.data, len(coefficients)
     n_outputs = data.loss.n_outputs
     free = np.flatnonzero(np.arange(size) % n_outputs >= (n_outputs > 1))
+    among_free = free[:, None], free
     step = np.zeros(size)
     for _ in range(_MOST_HESSIANS):
         loss, gradient, hessian = data.reduce(sums.derivatives, coefficients)
         if not math.isfinite(loss):
             raise NotFiniteError
-        information = Information(hessian[np.ix_(free, free)])
+        information = Information(hessian[among_free])
         if information.is_singular:
             break
         step[free] = -information.solve(gradient[free])
@@ -51,7 +52,7 @@ def polish(training: TrainingSet, coefficients: Floats, allowed_gap: float) -> M
             sums.count_unsettled, coefficients, step
         ):
             covariance = np.zeros((size, size))
-            covariance[np.ix_(free, free)] = information.inverse
+            covariance[among_free] = information.inverse
             return Maximum(coefficients + step, loss, covariance)
         # A second step with the same Hessian is cheap, and usually saves a third Hessian.
         coefficients = coefficients + step

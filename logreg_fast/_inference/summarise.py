@@ -98,10 +98,12 @@ def _polish_firth(
 def _uncentring(training: TrainingSet) -> Floats:
     """The matrix that takes the solvers' terms to the user's, with the intercept first."""
     design = training.data.design
-    matrix = np.eye(design.n_terms)
+    matrix = np.eye(design.n_terms, k=-design.has_intercept)
+    if design.has_intercept:
+        matrix[0, -1] = 1
     if training.centre is not None:
-        matrix[-1, :-1] = -training.centre
-    return np.roll(matrix, int(design.has_intercept), axis=0)
+        matrix[0, :-1] = -training.centre
+    return matrix
 
 
 def _tabulate(
@@ -113,8 +115,10 @@ def _tabulate(
     if training.offset_centre is not None:
         table[-1] -= training.offset_centre
     each_class = np.eye(len(training.classes))[:, -data.loss.n_outputs :]
-    contrasts = np.delete(each_class - each_class[base], base, axis=0)
-    transform = np.vstack([np.kron(_uncentring(training), contrast) for contrast in contrasts])
+    others = [k for k in range(len(each_class)) if k != base]
+    contrasts = each_class[others] - each_class[base]
+    # A row for each class and term of the table; a column for each term and output of the solvers.
+    transform = np.einsum("ck,ij->cijk", contrasts, _uncentring(training)).reshape(-1, table.size)
     shape = (-1,) if len(contrasts) == 1 else (len(contrasts), -1)
     coef = (transform @ table.ravel()).reshape(shape)
     covariance = transform @ maximum.covariance @ transform.T
@@ -123,7 +127,7 @@ def _tabulate(
     null = null_loss(data)
     return Summary(
         names=np.array(["intercept"] * design.has_intercept + names, object),
-        classes=np.delete(training.classes, base),
+        classes=training.classes[others],
         reference=training.classes.tolist()[base],
         coef=coef,
         covariance=(covariance + covariance.T) / 2,
