@@ -59,6 +59,8 @@ class Encoding:
     @property
     def names(self) -> list[str]:
         """The name of each column of the matrix."""
+        if not self.levels:
+            return list(self.columns)
         return [
             name if level is None else f"{name}[{level}]"
             for name in self.columns

@@ -61,7 +61,17 @@ class Reader(NamedTuple):
     estimator: str
 
     def features(self, X: ArrayLike) -> Features:
-        return encode_features(X, *self)
+        """The matrix of new rows, for a model whose fit learned `encoding`."""
+        table = _as_table(X)
+        if table is None:
+            if self.encoding is not None:
+                _check_unnamed(self.encoding, self.estimator)
+            return as_features(X)
+        encoding = _matched(table, self.encoding, self.estimator)
+        if not encoding.levels and (matrix := table.as_matrix()) is not None:
+            return as_features(matrix)
+        few = encoding.apply_to_rows(table.rows()) if table.shape[0] <= _FEW_ROWS else None
+        return encoding.apply(table.columns(), self.allow_unseen) if few is None else few
 
 
 def is_dask(values: object) -> bool:
@@ -92,34 +102,16 @@ def read_features(X: Any) -> tuple[Features | dict[str, Column], int, Outline]:
     return columns, n_rows, outline._replace(factors=factors)
 
 
-def encode_features(
-    X: ArrayLike, encoding: Encoding | None, allow_unseen: bool, estimator: str
-) -> Features:
-    """The matrix of new rows, for a model whose fit learned `encoding`."""
-    table = _as_table(X)
-    if table is None:
-        if encoding is not None:
-            _check_unnamed(encoding, estimator)
-        return as_features(X)
-    encoding = _matched(table, encoding, estimator)
-    if not encoding.levels and (matrix := table.as_matrix()) is not None:
-        return as_features(matrix)
-    if table.shape[0] <= _FEW_ROWS and (few := encoding.apply_to_rows(table.rows())) is not None:
-        return few
-    return encoding.apply(table.columns(), allow_unseen)
-
-
-def require_same_index(X: object, **arguments: object) -> None:
+def require_same_index(X: Any, **arguments: Any) -> None:
     """Rows are paired by position, which is wrong if pandas has them labelled otherwise."""
     pandas: Any = sys.modules.get("pandas")  # if it is not loaded, X is none of its
     if pandas is None or not isinstance(X, pandas.DataFrame):
         return
     for name, values in arguments.items():
-        is_indexed = isinstance(values, pandas.Series | pandas.DataFrame)
-        index: Any = values.index if is_indexed else X.index  # type: ignore[attr-defined]
-        if index.equals(X.index):
+        is_indexed = isinstance(values, (pandas.Series, pandas.DataFrame))
+        if not is_indexed or values.index.equals(X.index):
             continue
-        for row, (ours, theirs) in enumerate(zip(X.index, index, strict=False)):
+        for row, (ours, theirs) in enumerate(zip(X.index, values.index, strict=False)):
             if repr(ours) != repr(theirs):
                 raise ValueError(
                     f"The index of {name} differs from that of X: row {row_number(row)} is "

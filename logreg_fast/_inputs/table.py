@@ -1,9 +1,11 @@
-"""A pandas, polars or Arrow frame, read through narwhals. Only a frame's arrival imports this."""
+"""A pandas, polars or Arrow frame. Only a frame's arrival imports this, and narwhals with it."""
 
 import sys
-from collections import Counter
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -13,44 +15,103 @@ import numpy as np
 from .._typing import Array
 from .columns import Column, Factor, listed, refuse_missing, spell
 
+# pandas takes as long to hand out one column as to copy so many values, and so many times as long
+# to hand out a group of columns.
+_VALUES_PER_SERIES = 10_000
+_SERIES_PER_GROUP = 8
 
-class Table:
-    def __init__(self, frame: "nw.DataFrame[Any]") -> None:
-        self._frame = frame
-        labels = frame.columns
+
+class Table(ABC):
+    def __init__(self, frame: Any, labels: list[Any]) -> None:
+        self._frame, self._labels = frame, labels
         self.names = list(map(str, labels))
-        self.is_named = all(isinstance(label, str) for label in labels)
+        self.is_named = all(issubclass(kind, str) for kind in set(map(type, labels)))
         self.shape = (len(frame), len(labels))
         if len(set(self.names)) < len(labels):
             _refuse_repeats(self.names)
 
+    @abstractmethod
     def as_matrix(self) -> Array | None:
         """A frame of plain numbers, without a copy if its library keeps it in one piece."""
-        native = self._frame.to_native()
-        if self._frame.implementation.is_pandas():  # narwhals takes microseconds for each column
-            dtypes = set(native.dtypes.tolist())
-            if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
-                return np.asarray(native.to_numpy(np.result_type(*dtypes)))
-            return None
+
+    @abstractmethod
+    def rows(self) -> Sequence[Sequence[Any]]: ...
+
+    @abstractmethod
+    def columns(self) -> dict[str, Column]:
+        """Every column, with no value missing."""
+
+
+class _AnyTable(Table):
+    """Any frame that narwhals knows."""
+
+    _frame: "nw.DataFrame[Any]"
+
+    def as_matrix(self) -> Array | None:
         dtype, *others = set(self._frame.schema.dtypes())
         if others or not (dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean):
             return None
         if dtype in (nw.Int128, nw.UInt128):
             return None
-        matrix = np.asarray(native)
+        matrix = np.asarray(self._frame.to_native())
         return matrix if matrix.dtype.kind in "biuf" else None
 
     def rows(self) -> Sequence[Sequence[Any]]:
-        if self._frame.implementation.is_pandas():  # four times as fast as its tuples
-            return list(self._frame.to_native().to_numpy(object))
         return self._frame.rows()
 
     def columns(self) -> dict[str, Column]:
-        """Every column, with no value missing."""
-        pairs = zip(self.names, self._frame.columns, strict=True)
+        pairs = zip(self.names, self._labels, strict=True)
         columns = {name: _read(name, self._frame.get_column(label)) for name, label in pairs}
         refuse_missing(columns)
         return columns
+
+
+class _PandasTable(Table):
+    """narwhals costs tens of microseconds for each column, so it reads only the unusual ones."""
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return list(self._frame.dtypes.values)
+
+    def as_matrix(self) -> Array | None:
+        if not all(map(_is_plain, self._dtypes)):
+            return None
+        return np.asarray(self._frame.to_numpy(np.result_type(*set(self._dtypes))))
+
+    def rows(self) -> Sequence[Sequence[Any]]:
+        return list(self._frame.to_numpy(object))
+
+    def columns(self) -> dict[str, Column]:
+        ready = self._in_groups()
+        rest = {name: self._column(j) for j, name in enumerate(self.names) if name not in ready}
+        refuse_missing(rest)
+        return dict.fromkeys(self.names, np.empty(0)) | ready | rest
+
+    def _in_groups(self) -> dict[str, Array]:
+        """Plain columns with no NaN, where it pays to take all those of one type at once."""
+        groups = defaultdict(list)
+        for j, dtype in enumerate(self._dtypes):
+            if _is_plain(dtype):
+                groups[dtype].append(j)
+        columns: dict[str, Array] = {}
+        for group in groups.values():
+            if len(group) * (1 - len(self._frame) / _VALUES_PER_SERIES) > _SERIES_PER_GROUP:
+                values = self._frame.iloc[:, group].to_numpy()
+                if not np.isnan(values.min()):
+                    columns.update(zip((self.names[j] for j in group), values.T, strict=True))
+        return columns
+
+    def _column(self, j: int) -> Column:
+        series = self._frame[self._labels[j]]
+        if _is_plain(series.dtype):
+            return np.asarray(series.values)
+        if series.dtype.name == "category":
+            return _from_categorical(series.array)
+        return _read(self.names[j], nw.from_native(series, series_only=True))
+
+
+def _is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def as_narwhals(X: Any) -> Any:
@@ -62,13 +123,16 @@ def as_narwhals(X: Any) -> Any:
 
 
 def as_table(X: Any) -> Table | None:
+    pandas: Any = sys.modules.get("pandas")
+    if pandas is not None and isinstance(X, pandas.DataFrame):
+        return _PandasTable(X, X.columns.tolist())
     try:
         frame = as_narwhals(X)
     except nw.exceptions.DuplicateError:
         _refuse_repeats(list(map(str, getattr(X, "column_names", X.columns))))
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame. Collect it first.")
-    return Table(frame) if isinstance(frame, nw.DataFrame) else None
+    return _AnyTable(frame, frame.columns) if isinstance(frame, nw.DataFrame) else None
 
 
 def _refuse_repeats(names: list[str]) -> NoReturn:
@@ -86,7 +150,8 @@ def _read(name: str, series: "nw.Series[Any]") -> Column:
         # pandas' factorize mixes up the levels of an Arrow dictionary.
         series = nw.from_native(series.alias(name).to_frame().to_arrow())[name]
     if series.implementation.is_pandas_like() and not dtype.is_nested():
-        return _from_pandas(name, native, dtype in (nw.Categorical, nw.Enum))
+        is_categorical = dtype in (nw.Categorical, nw.Enum)
+        return _from_categorical(native.array) if is_categorical else _from_objects(name, native)
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return _from_arrow_or_polars(series)
     if series.null_count() == len(series):  # a column of nulls has no type
@@ -103,14 +168,25 @@ def _numbers(series: "nw.Series[Any]") -> Array:
     return series.cast(nw.Float64).to_numpy()
 
 
-def _from_pandas(name: str, series: Any, is_categorical: bool) -> Column:
+def _from_categorical(values: Any) -> Factor:
+    """A pandas Categorical, without the categories that no row has."""
+    declared, codes = values.categories, values.codes
+    occurs = np.zeros(len(declared) + 1, bool)
+    occurs[codes.astype(np.intp)] = True  # the code of a missing value marks the last
+    present = declared
+    if not occurs[:-1].all():
+        present = declared[occurs[:-1]]
+        codes = np.append(occurs[:-1].cumsum() - 1, -1).take(codes)
+    return Factor(list(map(spell, present.tolist())), codes, order=declared)
+
+
+def _from_objects(name: str, series: Any) -> Column:
+    """A pandas Series of text, or of Python objects."""
     try:
-        codes, distinct = series.factorize(sort=is_categorical)
+        codes, distinct = series.factorize()
     except TypeError:  # they cannot be hashed
         raise _wrong_type(name, _type_names(series)) from None
     values = distinct.tolist()
-    if is_categorical:
-        return Factor(list(map(spell, values)), codes, order=series.dtype.categories)
     kinds = set(map(type, values))
     if all(issubclass(kind, str) for kind in kinds):
         return Factor(list(map(str, values)), codes, is_text=True)
