@@ -1,17 +1,20 @@
 """Progress bars for `verbose`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from ._typing import Report
 
 
+def progress(
+    verbose: object, unit: str, total: int | None = None
+) -> AbstractContextManager[Report | None]:
+    """Gives a function that advances the bar, or None when there is to be no bar."""
+    return _bar(unit, total) if verbose else nullcontext()
+
+
 @contextmanager
-def progress(verbose: object, unit: str, total: int | None = None) -> Iterator[Report | None]:
-    """Yields a function that advances the bar, or None when there is to be no bar."""
-    if not verbose:
-        yield None
-        return
+def _bar(unit: str, total: int | None) -> Iterator[Report]:
     from tqdm.auto import tqdm
 
     with tqdm(total=total, unit=unit, desc="logreg_fast") as bar:

@@ -11,7 +11,7 @@ import numpy as np
 from ._diagnosis import warn_if_cost_rises
 from ._inputs import settings
 from ._inputs.features import as_features, explain_not_finite
-from ._inputs.numbers import as_numbers, as_row_values, require, require_finite
+from ._inputs.numbers import as_contiguous, as_numbers, as_row_values, require, require_finite
 from ._kernels import kernels
 from ._problem.design import Design
 from ._problem.loss import Binomial
@@ -39,7 +39,7 @@ def sigmoid(z: ArrayLike) -> Any:
     """1 / (1 + exp(-z)): a float for a number, and otherwise of the shape of `z`."""
     scores = as_numbers(z, "z")
     out = np.empty(scores.shape)
-    kernels.sigmoid(np.require(scores, np.float64, ["C", "A"]).ravel(), out.ravel())
+    kernels.sigmoid(as_contiguous(scores).ravel(), out.ravel())
     return _like(z, out) if out.ndim else float(out)
 
 
@@ -75,7 +75,7 @@ def compute_cost_function(y_pred: ArrayLike, y_true: ArrayLike) -> float:
     if not len(predicted):
         raise ValueError("y_pred is empty.")
     targets = _as_probabilities(y_true, "y_true", len(predicted))
-    return kernels.cross_entropy(predicted, targets) / len(predicted)
+    return kernels.mean_cross_entropy(predicted, targets)
 
 
 def compute_gradient(X: ArrayLike, y_true: ArrayLike, y_pred: ArrayLike) -> tuple[Any, float]:

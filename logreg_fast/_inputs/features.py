@@ -5,16 +5,18 @@ from typing import NoReturn
 
 import numpy as np
 
+from .._kernels import kernels
 from .._problem.blocks import GOLDEN_STEP
 from .._problem.storage import Csr, Features
 from .._typing import Array, ArrayLike, Floats
 from .columns import column_label, refuse_missing
 from .numbers import as_numbers
 from .row_numbers import row_number
-from .sparse import as_csr, centre_of_full_columns, is_sparse
+from .sparse import as_csr, is_sparse
 
 _READ_IN_PLACE = frozenset(map(np.dtype, ["f8", "f4", "u1", "i1", "u2", "i2", "i4", "i8"]))
-SPREAD_OUT = np.arange(15) * GOLDEN_STEP % 1  # places in [0, 1)
+SPREAD_OUT = np.sort(np.arange(kernels.N_SAMPLED) * GOLDEN_STEP % 1)  # places in [0, 1)
+_FAR = 1e3  # spreads from zero, beyond which a column loses too many digits uncentred
 _LARGEST = 1e140  # sums of squares of anything smaller stay finite
 
 
@@ -23,7 +25,7 @@ def as_features(X: ArrayLike) -> Features:
     if type(X) is np.ndarray and X.dtype.char in "df" and X.dtype.isnative:
         array = X
     elif is_sparse(X):
-        shape = np.shape(X)
+        shape = X.shape  # type: ignore[union-attr]
         return as_csr(X) if len(shape) == 2 and all(shape) else refuse_shape(shape)
     else:
         array = as_numbers(X, "X")
@@ -61,25 +63,19 @@ def centre_of(X: Features, weights: Floats | None) -> Floats | None:
 
     Any value in the thick of a column prevents cancellation, so the median of a few rows will do.
     Unlike a mean, it ignores an outlier, and turns a constant column into exact zeros.
+
+    A sparse X has only its far-out columns moved, such as timestamps. Those are stored in nearly
+    every row, so it stays sparse.
     """
-    if weights is None:
-        rows = (SPREAD_OUT * X.shape[0]).astype(np.int64)
-    else:
-        counted = np.flatnonzero(weights)
+    rows = (SPREAD_OUT * X.shape[0]).astype(np.int64)
+    if weights is not None and not weights[rows].all():
+        counted = np.flatnonzero(weights > 0).astype(np.int64, copy=False)
         rows = counted[(SPREAD_OUT * len(counted)).astype(np.int64)]
+    sample, centre = kernels.Matrix(X, picked=rows), np.zeros(X.shape[1])
     if isinstance(X, Csr):
-        return centre_of_full_columns(X, rows)
-    if X.shape[1] < 512:
-        middle = np.sort(X[rows], axis=0)[len(rows) // 2]
-    else:  # NumPy sorts one short column at a time, so take the median of medians of three
-        middle = _median(*(_median(*X[rows[first : first + 3]]) for first in (0, 3, 6)))
-    centre: Floats = middle.astype(np.float64)
+        return centre if kernels.far_medians(sample, _FAR, centre) else None
+    kernels.dense_medians(sample, centre)
     return centre
-
-
-def _median(a: Array, b: Array, c: Array) -> Array:
-    middle: Array = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
-    return middle
 
 
 def explain_not_finite(

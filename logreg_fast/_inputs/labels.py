@@ -60,8 +60,12 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
         other = differs.argmax()
         if np.count_nonzero(labels == labels[other]) == np.count_nonzero(differs):
             if labels[0] < labels[other]:
-                return labels[[0, other]], differs.astype(np.float32)
-            return labels[[other, 0]], (~differs).astype(np.float32)
+                return labels.take((0, other)), differs.astype(np.float32)
+            return labels.take((other, 0)), (~differs).astype(np.float32)
+        if (numbers := _as_small_numbers(labels)) is not None:  # nor do these
+            occurs = np.bincount(numbers) > 0
+            indices = (occurs.cumsum() - 1).astype(np.float32)
+            return np.flatnonzero(occurs).astype(labels.dtype), indices.take(numbers)
         classes = np.unique(labels)
     except TypeError:
         kinds = sorted({type(label).__name__ for label in labels})
@@ -72,6 +76,14 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
             "but a classifier needs class labels."
         )
     return classes, np.searchsorted(classes, labels).astype(np.float32)
+
+
+def _as_small_numbers(labels: Array) -> Array | None:
+    """The labels as indices, if all are whole numbers from 0 and fewer than the rows."""
+    if labels.dtype.kind not in "iuf" or labels.min() < 0 or labels.max().item() >= len(labels):
+        return None
+    numbers = labels.astype(np.intp, copy=False)
+    return numbers if labels.dtype.kind != "f" or (numbers == labels).all() else None
 
 
 def find_missing(labels: Array) -> Array | None:

@@ -66,7 +66,13 @@ def as_row_values(values: ArrayLike, name: str, n_rows: int | None = None) -> Fl
     if array.ndim != 1 or n_rows not in (None, len(array)):
         wanted = "one-dimensional" if n_rows is None else f"one number for each of {n_rows} rows"
         raise ValueError(f"{name} must be {wanted}, but has shape {array.shape}.")
-    return require_finite(np.require(array, np.float64, ["C", "A"]), name)
+    return require_finite(as_contiguous(array), name)
+
+
+def as_contiguous(array: Array, dtype: type = np.float64) -> Array:
+    """Aligned and in C order, as kernels need it. It is copied only if it must be."""
+    array = np.asarray(array, dtype, order="C")
+    return array if array.flags.aligned else array.copy()
 
 
 def require_finite(array: Floats, name: str) -> Floats:
@@ -76,7 +82,7 @@ def require_finite(array: Floats, name: str) -> Floats:
 
 def require(holds: Array, array: Array, name: str, rule: str) -> None:
     """Raise an error that shows the first entry for which `holds` is false."""
-    if not holds.all():
+    if np.count_nonzero(holds) < holds.size:
         index = tuple(np.argwhere(~holds)[0])
         raise ValueError(f"{name} must {rule}, but has {array[index]} {place(index)}.")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._typing import ArrayLike, Floats
-from .numbers import as_numbers, as_row_values, require_finite
+from .numbers import as_contiguous, as_numbers, as_row_values, require_finite
 
 
 def as_offsets(offset: ArrayLike, n_rows: int, n_outputs: int) -> Floats:
@@ -18,4 +18,4 @@ def as_offsets(offset: ArrayLike, n_rows: int, n_outputs: int) -> Floats:
             f"offset must have shape {(n_rows, n_outputs)}, a column for each class, but has "
             f"shape {values.shape}."
         )
-    return require_finite(np.require(values, np.float64, ["C", "A"]), "offset")
+    return require_finite(as_contiguous(values), "offset")

@@ -24,18 +24,17 @@ def read_penalty(
     if penalty_factor is None and bounds is None and not has_lasso:
         return Penalty.even(1 / C, design, n_outputs)
 
-    strength = np.zeros(design.n_terms)
-    strength[: design.n_columns] = _read_factors(penalty_factor, training) / C
-    lower, upper = np.full(design.n_terms, -np.inf), np.full(design.n_terms, np.inf)
-    lower[: design.n_columns], upper[: design.n_columns] = _read_bounds(bounds, training).T
-
-    def flat(per_term: Floats) -> Floats:
-        return per_term if n_outputs == 1 else np.repeat(per_term, n_outputs)
-
-    ridge, lasso = flat((1 - l1_ratio) * strength), flat(l1_ratio * strength)
-    if not lasso.any() and np.isinf(lower).all() and np.isinf(upper).all():
-        return Penalty(ridge)
-    return Penalty(ridge, Corners(lasso, flat(lower), flat(upper)))
+    table = np.zeros((4, design.n_terms, n_outputs))
+    table[2], table[3] = -np.inf, np.inf  # the intercept stays so
+    of_columns = table[:, : design.n_columns].swapaxes(1, 2)
+    strength = _read_factors(penalty_factor, training) / C
+    of_columns[0], of_columns[1] = (1 - l1_ratio) * strength, l1_ratio * strength
+    if bounds is not None:
+        of_columns[2], of_columns[3] = _read_bounds(bounds, training).T
+    ridge, lasso, lower, upper = table.reshape(4, -1)
+    if not np.count_nonzero(lasso) and np.isinf(table[2:]).all():
+        return Penalty(ridge.copy())
+    return Penalty(ridge, Corners(lasso, lower, upper))
 
 
 def exempt_columns(penalty_factor: PerColumn) -> set[Any]:
@@ -63,7 +62,7 @@ def _read_factors(given: Any, training: TrainingSet) -> Floats | float:
 def _read_bounds(given: Any, training: TrainingSet) -> Floats:
     """A row (lower, upper) for each encoded column, or one for them all."""
     is_pair = isinstance(given, tuple | list | np.ndarray) and _length(given) == 2
-    if given is None or (is_pair and all(end is None or isinstance(end, Real) for end in given)):
+    if is_pair and all(end is None or isinstance(end, Real) for end in given):
         return np.array(_as_interval(given, "bounds"))
     sources, pairs = _source_positions(training), _as_numbers(given)
     if pairs.shape == (_n_features(training), 2) and _can_be_met(*pairs.T).all():

@@ -5,9 +5,12 @@ from numbers import Integral, Real
 
 import numpy as np
 
+# The built-in types come first, since a test against an abstract one is slow.
+_NUMBERS, _INTEGERS, _BOOLEANS = (float, int, Real), (int, Integral), (bool, np.bool_)
+
 
 def positive(value: object, name: str, *, zero: bool = False, infinity: bool = False) -> float:
-    if isinstance(value, float | Real) and not isinstance(value, bool):
+    if isinstance(value, _NUMBERS) and not isinstance(value, bool):
         number = float(value)
         if 0 < number < math.inf or (zero and number == 0) or (infinity and number == math.inf):
             return number
@@ -17,9 +20,7 @@ def positive(value: object, name: str, *, zero: bool = False, infinity: bool = F
 
 def count(value: object, name: str, least: int = 0) -> int:
     """A whole number. 1e4 is one, since people write iteration counts that way."""
-    is_whole = isinstance(value, int | Integral) or (
-        isinstance(value, float) and value.is_integer()
-    )
+    is_whole = value.is_integer() if isinstance(value, float) else isinstance(value, _INTEGERS)
     if is_whole and not isinstance(value, bool) and int(value) >= least:  # type: ignore[call-overload]
         return int(value)  # type: ignore[call-overload,no-any-return]
     raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
@@ -32,7 +33,7 @@ def gap_and_steps(tol: object, max_iter: object) -> tuple[float, int]:
 
 
 def flag(value: object, name: str) -> bool:
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, _BOOLEANS):
         return bool(value)
     raise ValueError(f"{name} must be True or False, not {value!r}.")
 
@@ -40,7 +41,7 @@ def flag(value: object, name: str) -> bool:
 def thread_count(n_jobs: object) -> int | None:
     if n_jobs is None:
         return None
-    if isinstance(n_jobs, int | Integral) and n_jobs != 0:
+    if isinstance(n_jobs, _INTEGERS) and n_jobs != 0:
         return int(n_jobs)
     raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
 

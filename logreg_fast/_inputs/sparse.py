@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .._problem.storage import Csr, copy_columns, copy_rows
+from .._kernels import kernels
+from .._problem.storage import Csr
 from .._typing import Array, Floats
-from .numbers import as_numbers
+from .numbers import as_contiguous, as_numbers
 
 _DATA_AXES = {"coo": 1, "csr": 1, "csc": 1, "dia": 2, "bsr": 3}
-_FAR = 1e3  # spreads from zero, beyond which a column loses too many digits uncentred
+_CACHED = 1 << 16  # stored values that stay in cache while they are sorted into rows
+_LEAST_RUN = 16  # values that a visit to a column should yield
 
 
 def is_sparse(X: object) -> bool:
@@ -20,19 +22,35 @@ def is_sparse(X: object) -> bool:
 
 def as_csr(X: Any) -> Csr:
     """A CSR matrix of floats is not copied. Others are converted, and stay sparse."""
-    if X.format != "csr":
-        _check_structure(X)  # SciPy's conversions trust the indices, as our kernels do
-        X = X.tocsr()
-    _check_structure(X)
+    _check_structure(X)  # SciPy's conversions trust the indices, as our kernels do
+    if X.format == "csr":
+        return _compressed(X, X.shape)
+    if X.format == "csc" and X.shape[1] < 1 << 31:
+        return _transposed(_compressed(X, X.shape[::-1]))
+    return as_csr(X.tocsr())
+
+
+def _compressed(X: Any, shape: tuple[int, int]) -> Csr:
     n_stored = int(X.indptr[-1])
     values = as_numbers(X.data[:n_stored], "X") if n_stored else np.zeros(1)
     columns = X.indices[:n_stored] if n_stored else np.zeros(1, np.int32)
     return Csr(
-        np.require(values, np.float32 if values.dtype == np.float32 else np.float64, ["C", "A"]),
-        np.require(columns, np.int32 if columns.dtype == np.int32 else np.int64, ["C", "A"]),
-        np.require(X.indptr, np.int64, ["C", "A"]),
-        X.shape,
+        as_contiguous(values, np.float32 if values.dtype == np.float32 else np.float64),
+        as_contiguous(columns, np.int32 if columns.dtype == np.int32 else np.int64),
+        as_contiguous(X.indptr, np.int64),
+        shape,
     )
+
+
+def _transposed(by_columns: Csr) -> Csr:
+    """SciPy scatters each column over all the rows at once, which misses the cache."""
+    (n_columns, n_rows), size = by_columns.shape, by_columns.size
+    band = 1 + n_rows * max(_CACHED, _LEAST_RUN * n_columns) // size
+    values, columns = np.zeros(size, by_columns.dtype), np.zeros(size, np.int32)
+    cursors, starts = by_columns.row_starts.copy(), np.zeros(n_rows + 1, np.int64)
+    matrix = kernels.Matrix(by_columns)
+    kernels.sort_into_rows(matrix, min(band, n_rows), cursors, values.view("u1"), columns, starts)
+    return Csr(values, columns, starts, (n_rows, n_columns))
 
 
 def _check_structure(X: Any) -> None:
@@ -75,9 +93,9 @@ def _check_compressed(X: Any, n_lines: int, line: str, length: int, place: str) 
     starts = X.indptr
     if starts.dtype.kind != "i" or starts.shape != (n_lines + 1,) or starts[0] != 0:
         raise ValueError(f"Sparse X is damaged: indptr must be {n_lines + 1} integers from 0.")
-    backwards = np.flatnonzero(starts[1:] < starts[:-1])
-    if len(backwards):
-        raise ValueError(f"Sparse X is damaged: indptr goes backwards at {line} {backwards[0]}.")
+    is_backwards = starts[1:] < starts[:-1]
+    if is_backwards[at := is_backwards.argmax()]:
+        raise ValueError(f"Sparse X is damaged: indptr goes backwards at {line} {at}.")
     if starts[-1] > min(len(X.indices), len(X.data)):
         raise ValueError("Sparse X is damaged: indptr points beyond the end of indices or data.")
     _check_indices(X.indices[: starts[-1]], length, place, starts, line)
@@ -88,9 +106,10 @@ def _check_indices(
 ) -> None:
     if indices.dtype.kind != "i" or indices.ndim != 1:
         raise ValueError(f"Sparse X is damaged: its {place} indices are not a list of integers.")
-    unsigned = indices.view(indices.dtype.str.replace("i", "u"))  # a negative index is then huge
-    if len(indices) and unsigned.max() >= min(length, np.iinfo(indices.dtype).max + 1):
-        at = int(unsigned.argmax())
+    if not len(indices):
+        return
+    at = indices.view(indices.dtype.str.replace("i", "u")).argmax()  # a negative one is then huge
+    if not 0 <= indices.item(at) < length:
         where = "" if starts is None else f" in {line} {np.searchsorted(starts, at, 'right') - 1}"
         raise ValueError(
             f"Sparse X is damaged: {place} index {indices[at]}{where} is outside 0..{length - 1}."
@@ -102,29 +121,6 @@ def sparse_copy(X: Array) -> Csr:
     from scipy.sparse import csr_array
 
     return as_csr(csr_array(X))
-
-
-def centre_of_full_columns(X: Csr, sampled_rows: Array) -> Floats | None:
-    """A centre for the columns that lie far from zero, such as timestamps, if there are any.
-
-    Only a column that is stored in nearly every row can be so far out, so X stays sparse.
-    """
-    _, entries = X.entries_of(sampled_rows)
-    columns, counts = np.unique(X.columns[entries], return_counts=True)
-    if not (counts >= len(sampled_rows)).any():
-        return None
-    full = columns[counts >= len(sampled_rows)]
-    sample = copy_rows(copy_columns(X, sampled_rows, full), np.arange(len(sampled_rows)))
-    sample.sort(axis=0)
-    middle = sample[len(sample) // 2]
-    spread = sample[-2] - sample[1]
-    # A column of ones in the sample may be a common dummy, which is fine as it is.
-    is_far = (np.abs(middle) > _FAR * spread) & ((spread > 0) | (np.abs(middle) > 1))
-    if not is_far.any():
-        return None
-    centre = np.zeros(X.shape[1])
-    centre[full[is_far]] = middle[is_far]
-    return centre
 
 
 def minus_centre(X: Csr, centre: Floats) -> Csr:

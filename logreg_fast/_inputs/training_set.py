@@ -69,7 +69,7 @@ class TrainingSet:
         if self.offset_centre is not None:
             intercept -= self.offset_centre
         if len(intercept) > 1:
-            intercept -= intercept.mean()
+            intercept -= intercept.sum() / len(intercept)
         if self.present is None:
             return coef, intercept
         all_coef = np.zeros((len(self.classes), design.n_columns))

@@ -5,6 +5,7 @@ from typing import Any
 from .._typing import Array, Floats, Indices
 
 N_LANES: int
+N_SAMPLED: int
 
 class Matrix:
     def __init__(
@@ -145,3 +146,14 @@ def add_to_groups(
     matrix: Matrix, per_class: Floats, groups: Indices, start: int, stop: int, out: Floats
 ) -> None: ...
 def read_lists(rows: list[Any], out: Floats) -> bool: ...
+def mean_cross_entropy(probabilities: Floats, targets: Floats) -> float: ...
+def dense_medians(sample: Matrix, out: Floats) -> None: ...
+def far_medians(sample: Matrix, far: float, out: Floats) -> bool: ...
+def sort_into_rows(
+    transposed: Matrix,
+    band: int,
+    cursors: Indices,
+    value_bytes: Array,
+    columns: Array,
+    row_starts: Indices,
+) -> None: ...

@@ -90,6 +90,14 @@ def test_a_loop_over_the_functions_equals_training():
     assert_allclose(np.hstack(trained), np.hstack([a, b, costs]), rtol=1e-13)
 
 
+@pytest.mark.parametrize("y", [0, 0.3, 1])
+def test_the_cost_keeps_its_digits(y):
+    small = np.geomspace(1e-15, 0.5, 200)
+    for p in [*small, *(1 - small[1:])]:
+        expected = -y * np.log(p) - (1 - y) * np.log1p(-p)
+        assert_allclose(compute_cost_function([p] * 11, [y] * 11), expected, rtol=2e-15)
+
+
 def test_the_start_is_uniform_weights_then_bias():
     np.random.seed(4)
     a, b = initialize_parameter(3, np.random.default_rng(1))

@@ -1,0 +1,83 @@
+# What to subtract from each column of X: its median over a few rows, which `sample` picks.
+
+cdef enum:
+    SAMPLED = 15  # rows
+    SORTED_AT_ONCE = 64  # columns
+
+N_SAMPLED = SAMPLED
+
+
+cdef void sort_columns(double* table, Py_ssize_t width) noexcept nogil:
+    """An odd-even transposition sort: it has no branches, so it runs on many columns at once."""
+    cdef double* row
+    cdef double above, below
+    cdef Py_ssize_t turn, i, j
+    for turn in range(SAMPLED):
+        for i in range(turn % 2, SAMPLED - 1, 2):
+            row = table + i * width
+            for j in range(width):
+                above, below = row[j], row[width + j]
+                row[j], row[width + j] = min(above, below), max(below, above)
+
+
+def dense_medians(Matrix sample not None, double[::1] out):
+    """Of every column."""
+    cdef double[SAMPLED * SORTED_AT_ONCE] table
+    cdef double[SORTED_AT_ONCE] zeros
+    cdef double[SAMPLED] ones
+    cdef Layout part = sample.layout
+    cdef Panel panel = Panel(&table[0], 0, SAMPLED, <int64_t*>part.picked, &ones[0], &zeros[0])
+    cdef Py_ssize_t first, width, i
+    with nogil:
+        memset(zeros, 0, sizeof(zeros))
+        for i in range(SAMPLED):
+            ones[i] = 1
+        for first from 0 <= first < out.shape[0] by SORTED_AT_ONCE:
+            width = min(<Py_ssize_t>SORTED_AT_ONCE, out.shape[0] - first)
+            part.values = sample.layout.values + first * part.column_stride
+            part.n_columns = panel.stride = width
+            copy_dense_rows(&part, panel)
+            sort_columns(table, width)
+            memcpy(&out[first], table + SAMPLED // 2 * width, width * sizeof(double))
+
+
+cdef inline int64_t stored_column(const Layout* x, int64_t at) noexcept nogil:
+    return x.columns32[at] if x.columns32 else x.columns64[at]
+
+
+cdef inline double stored_value(const Layout* x, int64_t at) noexcept nogil:
+    return (<const double*>x.values)[at] if x.element == FLOAT64 else (<const float*>x.values)[at]
+
+
+def far_medians(Matrix sample not None, double far, double[::1] out):
+    """Of the columns of a sparse matrix that lie `far` spreads from zero. Returns if any does.
+
+    `out` starts as zeros. Such a column is stored in every row, so the first row lists them all.
+    """
+    cdef const Layout* x = &sample.layout
+    cdef int64_t start = x.row_starts[x.picked[0]], at
+    cdef Py_ssize_t width = x.row_starts[x.picked[0] + 1] - start, i, j
+    cdef double middle, spread
+    cdef bint is_full, is_far, found = False
+    cdef double* table = <double*>calloc(SAMPLED * width + 1, sizeof(double))
+    if not table:
+        raise MemoryError
+    with nogil:
+        for j in range(width):  # for now, `out` holds each column's place in the table, from 1
+            out[stored_column(x, start + j)] = j + 1
+        for i in range(SAMPLED):
+            for at in range(x.row_starts[x.picked[i]], x.row_starts[x.picked[i] + 1]):
+                j = <Py_ssize_t>out[stored_column(x, at)] - 1
+                if j >= 0:
+                    table[i * width + j] += stored_value(x, at)
+        sort_columns(table, width)
+        for j in range(width):  # of a column's duplicates, the last has the sums
+            middle = table[SAMPLED // 2 * width + j]
+            spread = table[(SAMPLED - 2) * width + j] - table[width + j]
+            is_full = table[j] > 0 or table[(SAMPLED - 1) * width + j] < 0
+            # A column of ones in the sample may be a common dummy, which is fine as it is.
+            is_far = is_full and fabs(middle) > far * spread and (spread > 0 or fabs(middle) > 1)
+            out[stored_column(x, start + j)] = middle if is_far else 0
+            found |= is_far
+    free(table)
+    return found

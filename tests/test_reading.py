@@ -1,0 +1,55 @@
+"""The steps that prepare X and y, against NumPy and SciPy."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from logreg_fast._inputs.features import SPREAD_OUT, as_features, centre_of
+from logreg_fast._inputs.labels import encode_labels
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "u1", "i2", "i8"])
+@pytest.mark.parametrize("shape", [(1, 1), (7, 64), (200, 131)])
+def test_the_centre_is_a_median_of_rows_that_count(shape, dtype):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 100, shape).astype(dtype)
+    for laid_out in X, np.asfortranarray(X), X[::-1, ::-2]:
+        sample = laid_out[(SPREAD_OUT * len(X)).astype(int)]
+        assert_array_equal(centre_of(laid_out, None), np.median(sample, axis=0))
+    assert_array_equal(centre_of(X, np.eye(len(X))[-1]), X[-1])
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_only_far_columns_of_a_sparse_matrix_are_centred(dtype):
+    steps = np.arange(15.0)
+    dense = np.array([steps + 1, 1e6 + steps, steps**0, -1e6 - steps], dtype).T
+    halves = np.hstack([dense, dense]).ravel() / 2
+    X = sparse.csr_array((halves, np.arange(120) % 4, np.arange(16) * 8))
+    middle = np.median(steps[(SPREAD_OUT * 15).astype(int)])
+    assert_array_equal(centre_of(as_features(X), None), [0, 1e6 + middle, 0, -1e6 - middle])
+    assert centre_of(as_features(X[:, [0, 2]]), None) is None
+    assert centre_of(as_features(sparse.csr_array((3, 2))), None) is None
+
+
+@pytest.mark.parametrize("is_sorted", [True, False])
+def test_a_large_csc_matrix_keeps_every_value(is_sorted):
+    rng = np.random.default_rng(0)
+    shape, size = (5001, 40), 300_000
+    starts = np.sort([0, size, *rng.integers(size, size=39)])
+    X = sparse.csc_array((rng.integers(9, size=size), rng.integers(5001, size=size), starts), shape)
+    if is_sorted:
+        X.sort_indices()
+    *arrays, read_shape = as_features(X)
+    assert_array_equal(sparse.csr_array(tuple(arrays), read_shape).toarray(), X.toarray())
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u8", ">i4", "f2", "f8", "U3", object])
+@pytest.mark.parametrize("classes", [[0, 1, 2], [3, 50, 127], [0, 2, 100, 101], [-1, 0, 1]])
+@pytest.mark.parametrize("n_rows", [20, 300])
+def test_labels_are_ranked(dtype, classes, n_rows):
+    labels = np.random.default_rng(0).choice(classes, n_rows).astype(dtype)
+    found, indices = encode_labels(labels)
+    assert_array_equal(found, np.unique(labels))
+    assert found.dtype.kind == labels.dtype.kind
+    assert_array_equal(found[indices.astype(int)], labels)
