@@ -183,19 +183,20 @@ def test_one_float_type_is_not_copied(library, dtype):
     assert peak_bytes(lambda: model.fit(X, y)) < values.nbytes / 2
 
 
-def test_a_wide_frame_of_several_types():
+def test_a_wide_frame_of_several_types(frame):
     rng = np.random.default_rng(0)
     kinds = [float, np.float32, int, bool] * 15
     columns = {f"x{j}": rng.integers(3, size=50).astype(kind) for j, kind in enumerate(kinds)}
     columns = {"size": (SIZES * 9)[:50]} | columns
-    X, y = pd.DataFrame(columns).astype({"size": "category"}), rng.integers(2, size=50)
+    y = rng.integers(2, size=50)
     names, matrix = by_hand(columns)
-    model = LogisticRegression().fit(X, y)
+    model = LogisticRegression().fit(frame(columns), y)
     assert list(model.coef_names_) == names
     assert_allclose(model.coef_, LogisticRegression().fit(matrix, y).coef_, atol=1e-4)
-    X.loc[4, "x8"] = X.loc[2, "x1"] = np.nan
-    with pytest.raises(ValueError, match=r"'x1' \(first in row 2\), 1 in column 'x8'"):
-        model.fit(X, y)
+    for name in "x1", "x2", "x3":
+        columns[name] = [*columns[name][:49].tolist(), None]
+    with pytest.raises(ValueError, match=r"'x1' .*'x2' .*'x3' \(first in row 49\)"):
+        model.fit(frame(columns), y)
 
 
 def test_decimals(frame):

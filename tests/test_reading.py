@@ -1,12 +1,13 @@
 """The steps that prepare X and y, against NumPy and SciPy."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from logreg_fast._inputs.features import SPREAD_OUT, as_features, centre_of
-from logreg_fast._inputs.labels import encode_labels
+from logreg_fast._inputs.labels import encode_labels, read_labels
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "u1", "i2", "i8"])
@@ -53,3 +54,21 @@ def test_labels_are_ranked(dtype, classes, n_rows):
     assert_array_equal(found, np.unique(labels))
     assert found.dtype.kind == labels.dtype.kind
     assert_array_equal(found[indices.astype(int)], labels)
+
+
+@pytest.mark.parametrize("holder", [pd.Series, pd.Index, pd.array])
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        (["b", "c", "a", "c"], "string"),
+        (["b", "c", "a", "c"], pd.CategoricalDtype(["c", "z", "b", "a"])),
+        ([7, 7, 2, 7], "category"),
+        ([7, -1, 2, 7], "Int64"),
+    ],
+)
+def test_pandas_labels_are_read_as_their_arrays_are(holder, values, dtype):
+    y = holder(values, dtype=dtype)
+    for ours, expected in zip(read_labels(y, 4), encode_labels(np.asarray(y)), strict=True):
+        assert_array_equal(ours, expected, strict=True)
+    with pytest.raises(ValueError, match="missing label in row 4"):
+        read_labels(holder([*values, None], dtype=dtype), 5)

@@ -12,7 +12,7 @@ from .._typing import Array, ArrayLike, Floats
 from .columns import Column
 from .features import centre_of
 from .frames import Outline, Reader, read_features, require_same_index
-from .labels import as_labels, encode_labels
+from .labels import encode_labels, read_labels
 from .offsets import as_offsets
 from .sparse import minus_centre, sparse_copy
 from .survey import Plan, Survey
@@ -70,7 +70,7 @@ class Block(NamedTuple):
         X, y, sample_weight, offset = arguments
         require_same_index(X, y=y, sample_weight=sample_weight, offset=offset)
         features, n_rows, outline = read_features(X if reader is None else reader.features(X))
-        classes, labels = encode_labels(as_labels(y, n_rows))
+        classes, labels = read_labels(y, n_rows)
         weights = as_some_weights(sample_weight, n_rows)
         return cls(features, outline, classes, labels, weights, offset)
 

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -15,99 +14,108 @@ import numpy as np
 from .._typing import Array
 from .columns import Column, Factor, listed, refuse_missing, spell
 
-# pandas takes as long to hand out one column as to copy so many values, and so many times as long
-# to hand out a group of columns.
+# A library takes as long to hand out one column as to copy so many values, and so many times as
+# long to hand out a group of columns.
 _VALUES_PER_SERIES = 10_000
 _SERIES_PER_GROUP = 8
 
 
 class Table(ABC):
-    def __init__(self, frame: Any, labels: list[Any]) -> None:
-        self._frame, self._labels = frame, labels
+    def __init__(self, frame: Any, labels: list[Any], dtypes: list[Any]) -> None:
+        self._frame, self._labels, self._dtypes = frame, labels, dtypes
         self.names = list(map(str, labels))
         self.is_named = all(issubclass(kind, str) for kind in set(map(type, labels)))
         self.shape = (len(frame), len(labels))
         if len(set(self.names)) < len(labels):
             _refuse_repeats(self.names)
 
-    @abstractmethod
     def as_matrix(self) -> Array | None:
         """A frame of plain numbers, without a copy if its library keeps it in one piece."""
+        return self._matrix(self._frame, set(self._dtypes))
+
+    def columns(self) -> dict[str, Column]:
+        """Every column, with no value missing."""
+        ready = self._in_groups()
+        pairs = zip(self.names, self._labels, strict=True)
+        rest = {name: self._column(name, label) for name, label in pairs if name not in ready}
+        refuse_missing(rest)
+        return {name: ready[name] if name in ready else rest[name] for name in self.names}
+
+    def _in_groups(self) -> dict[str, Array]:
+        """Columns of numbers with no NaN, where it pays to take all those of one type at once."""
+        groups = defaultdict(list)
+        for j, dtype in enumerate(self._dtypes):
+            groups[dtype].append(j)
+        columns: dict[str, Array] = {}
+        for dtype, group in groups.items():
+            if len(group) * (1 - self.shape[0] / _VALUES_PER_SERIES) > _SERIES_PER_GROUP:
+                values = self._matrix(self._part(group), {dtype})
+                if values is not None and not np.isnan(values.min()):
+                    columns.update(zip((self.names[j] for j in group), values.T, strict=True))
+        return columns
 
     @abstractmethod
     def rows(self) -> Sequence[Sequence[Any]]: ...
 
     @abstractmethod
-    def columns(self) -> dict[str, Column]:
-        """Every column, with no value missing."""
+    def _part(self, positions: list[int]) -> Any: ...
+
+    @abstractmethod
+    def _matrix(self, part: Any, dtypes: set[Any]) -> Array | None: ...
+
+    @abstractmethod
+    def _column(self, name: str, label: Any) -> Column: ...
 
 
 class _AnyTable(Table):
     """Any frame that narwhals knows."""
 
-    _frame: "nw.DataFrame[Any]"
+    def __init__(self, frame: "nw.DataFrame[Any]") -> None:
+        super().__init__(frame, frame.columns, frame.schema.dtypes())
 
-    def as_matrix(self) -> Array | None:
-        dtype, *others = set(self._frame.schema.dtypes())
+    def rows(self) -> Sequence[Sequence[Any]]:
+        return list(self._frame.rows())
+
+    def _part(self, positions: list[int]) -> Any:
+        return self._frame[:, positions]
+
+    def _matrix(self, part: Any, dtypes: set[Any]) -> Array | None:
+        dtype, *others = dtypes
         if others or not (dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean):
             return None
         if dtype in (nw.Int128, nw.UInt128):
             return None
-        matrix = np.asarray(self._frame.to_native())
+        matrix = np.asarray(part.to_native())
         return matrix if matrix.dtype.kind in "biuf" else None
 
-    def rows(self) -> Sequence[Sequence[Any]]:
-        return self._frame.rows()
-
-    def columns(self) -> dict[str, Column]:
-        pairs = zip(self.names, self._labels, strict=True)
-        columns = {name: _read(name, self._frame.get_column(label)) for name, label in pairs}
-        refuse_missing(columns)
-        return columns
+    def _column(self, name: str, label: Any) -> Column:
+        return _read(name, self._frame.get_column(label))
 
 
 class _PandasTable(Table):
     """narwhals costs tens of microseconds for each column, so it reads only the unusual ones."""
 
-    @cached_property
-    def _dtypes(self) -> list[Any]:
-        return list(self._frame.dtypes.values)
-
-    def as_matrix(self) -> Array | None:
-        if not all(map(_is_plain, self._dtypes)):
-            return None
-        return np.asarray(self._frame.to_numpy(np.result_type(*set(self._dtypes))))
+    def __init__(self, frame: Any) -> None:
+        # Other types count as one, since the hash of a categorical type reads all its categories.
+        dtypes = [dtype if _is_plain(dtype) else None for dtype in frame.dtypes.values]
+        super().__init__(frame, frame.columns.tolist(), dtypes)
 
     def rows(self) -> Sequence[Sequence[Any]]:
         return list(self._frame.to_numpy(object))
 
-    def columns(self) -> dict[str, Column]:
-        ready = self._in_groups()
-        rest = {name: self._column(j) for j, name in enumerate(self.names) if name not in ready}
-        refuse_missing(rest)
-        return dict.fromkeys(self.names, np.empty(0)) | ready | rest
+    def _part(self, positions: list[int]) -> Any:
+        return self._frame.iloc[:, positions]
 
-    def _in_groups(self) -> dict[str, Array]:
-        """Plain columns with no NaN, where it pays to take all those of one type at once."""
-        groups = defaultdict(list)
-        for j, dtype in enumerate(self._dtypes):
-            if _is_plain(dtype):
-                groups[dtype].append(j)
-        columns: dict[str, Array] = {}
-        for group in groups.values():
-            if len(group) * (1 - len(self._frame) / _VALUES_PER_SERIES) > _SERIES_PER_GROUP:
-                values = self._frame.iloc[:, group].to_numpy()
-                if not np.isnan(values.min()):
-                    columns.update(zip((self.names[j] for j in group), values.T, strict=True))
-        return columns
+    def _matrix(self, part: Any, dtypes: set[Any]) -> Array | None:
+        return None if None in dtypes else np.asarray(part.to_numpy(np.result_type(*dtypes)))
 
-    def _column(self, j: int) -> Column:
-        series = self._frame[self._labels[j]]
+    def _column(self, name: str, label: Any) -> Column:
+        series = self._frame[label]
         if _is_plain(series.dtype):
             return np.asarray(series.values)
         if series.dtype.name == "category":
             return _from_categorical(series.array)
-        return _read(self.names[j], nw.from_native(series, series_only=True))
+        return _read(name, nw.from_native(series, series_only=True))
 
 
 def _is_plain(dtype: object) -> bool:
@@ -125,14 +133,14 @@ def as_narwhals(X: Any) -> Any:
 def as_table(X: Any) -> Table | None:
     pandas: Any = sys.modules.get("pandas")
     if pandas is not None and isinstance(X, pandas.DataFrame):
-        return _PandasTable(X, X.columns.tolist())
+        return _PandasTable(X)
     try:
         frame = as_narwhals(X)
     except nw.exceptions.DuplicateError:
         _refuse_repeats(list(map(str, getattr(X, "column_names", X.columns))))
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame. Collect it first.")
-    return _AnyTable(frame, frame.columns) if isinstance(frame, nw.DataFrame) else None
+    return _AnyTable(frame) if isinstance(frame, nw.DataFrame) else None
 
 
 def _refuse_repeats(names: list[str]) -> NoReturn:
