@@ -76,23 +76,17 @@ def predict(
     start: int,
     stop: int,
 ) -> int: ...
-def add_gram(
-    matrix: Matrix,
-    weights: Floats,
-    probabilities: Floats | None,
-    start: int,
-    stop: int,
-    out: Floats,
-) -> None: ...
+def add_gram(matrix: Matrix, weights: Floats, start: int, stop: int, out: Floats) -> None: ...
 def add_sparse_gram(
-    matrix: Matrix,
-    weights: Floats,
-    probabilities: Floats | None,
-    start: int,
-    stop: int,
-    out: Floats,
+    matrix: Matrix, weights: Floats, start: int, stop: int, out: Floats
 ) -> None: ...
-def finish_softmax_hessian(gram: Floats, n_classes: int) -> None: ...
+def add_pair_sums(
+    matrix: Matrix, weights: Floats, per_class: Floats, start: int, stop: int, table: Floats
+) -> None: ...
+def add_sparse_pair_sums(
+    matrix: Matrix, weights: Floats, per_class: Floats, start: int, stop: int, table: Floats
+) -> None: ...
+def spread_pair_sums(table: Floats, n_classes: int, sign: float, out: Floats) -> None: ...
 def ascend_dual(
     matrix: Matrix,
     link: Link,

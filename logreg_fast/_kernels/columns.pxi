@@ -1,21 +1,5 @@
 # Compact copies of the columns that coordinate descent works on.
 
-cdef Py_ssize_t keep_columns(
-    const real* values, const column_index* columns, const Layout* layout,
-    const int32_t* places, double* kept_values, int32_t* kept_columns, int64_t* row_starts,
-) noexcept nogil:
-    cdef Py_ssize_t count = 0, i, row, at
-    row_starts[0] = 0
-    for i in range(layout.n_rows):
-        row = source_row(layout, i)
-        for at in range(layout.row_starts[row], layout.row_starts[row + 1]):
-            # Written whether kept or not: a branch here could not be predicted.
-            kept_values[count], kept_columns[count] = values[at], places[columns[at]]
-            count += kept_columns[count] >= 0
-        row_starts[i + 1] = count
-    return count
-
-
 def select_columns(
     Matrix matrix not None,
     const int32_t[::1] places,
@@ -27,21 +11,18 @@ def select_columns(
 
     The outputs have room for one value more than the matrix stores. Returns how many were kept.
     """
-    cdef const Layout* x = &matrix.layout
-    cdef const double* doubles = <const double*>x.values
-    cdef const float* floats = <const float*>x.values
-    cdef double* out = &values[0]
-    cdef int32_t* moved = &columns[0]
-    cdef Py_ssize_t count
+    cdef const Layout* layout = &matrix.layout
+    cdef Py_ssize_t count = 0, i, at
+    cdef Entries row
     with nogil:
-        if x.element == FLOAT64 and x.columns32:
-            count = keep_columns(doubles, x.columns32, x, &places[0], out, moved, &row_starts[0])
-        elif x.element == FLOAT64:
-            count = keep_columns(doubles, x.columns64, x, &places[0], out, moved, &row_starts[0])
-        elif x.columns32:
-            count = keep_columns(floats, x.columns32, x, &places[0], out, moved, &row_starts[0])
-        else:
-            count = keep_columns(floats, x.columns64, x, &places[0], out, moved, &row_starts[0])
+        row_starts[0] = 0
+        for i in range(layout.n_rows):
+            row = entries_of(layout, source_row(layout, i))
+            for at in range(row.count):
+                # Written whether kept or not: a branch here could not be predicted.
+                values[count], columns[count] = value_at(row, at), places[column_at(row, at)]
+                count += columns[count] >= 0
+            row_starts[i + 1] = count
     return count
 
 

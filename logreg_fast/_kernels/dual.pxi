@@ -36,30 +36,24 @@ cdef inline double solve_own_margin(double rest, double pull, double guess) noex
 
 
 cdef void visit_rows(
-    const real* all_values, const column_index* all_columns, const Layout* layout,
-    const LinkData* link, const int64_t[::1] order, DualState* state,
+    const Layout* layout, const LinkData* link, const int64_t[::1] order, DualState* state
 ) noexcept nogil:
-    cdef const real* values
-    cdef const column_index* columns
-    cdef Py_ssize_t visit, i, row, count, at
+    cdef Entries row
+    cdef Py_ssize_t visit, i
     cdef double weight, sign, margin, old, change, loss
     for visit in range(order.shape[0]):
-        row = source_row(layout, order[min(visit + 1, order.shape[0] - 1)])
-        for at in range(layout.row_starts[row], layout.row_starts[row + 1], 8):
-            prefetch(all_values + at)
-            prefetch(all_columns + at)
+        i = order[min(visit + 1, order.shape[0] - 1)]
+        prefetch_entries(entries_of(layout, source_row(layout, i)))
         i = order[visit]
-        weight = link.weights[i] if link.weights else 1
+        weight = weight_of(link, i)
         if weight == 0:
             continue
-        row = source_row(layout, i)
-        count = layout.row_starts[row + 1] - layout.row_starts[row]
-        values, columns = all_values + layout.row_starts[row], all_columns + layout.row_starts[row]
+        row = entries_of(layout, source_row(layout, i))
         if state.pulls[i] == 0:
-            state.pulls[i] = state.intercept_pull + state.C * inner(values, values, count)
+            state.pulls[i] = state.intercept_pull + state.C * square_norm(row)
 
         sign, old = 2 * link.labels[i] - 1, state.multipliers[i]
-        margin = sparse_dot(values, columns, count, state.weights) + state.intercept
+        margin = sparse_dot(row, state.weights) + state.intercept
         margin = sign * (margin + link.offsets[i] if link.offsets else margin)
         loss = max(-margin, 0) + log1p(exp(-fabs(margin)))
         state.loss += weight * loss
@@ -69,7 +63,7 @@ cdef void visit_rows(
             margin - state.pulls[i] * old, state.pulls[i] * weight, margin
         )
         change = sign * (state.multipliers[i] - old)
-        sparse_axpy(values, columns, count, False, state.C * change, state.weights)
+        sparse_axpy(state.weights, state.C * change, row)
         state.intercept += state.intercept_pull * change
 
 
@@ -90,22 +84,13 @@ def ascend_dual(
 ):
     """Visit the rows in `order`. Returns their loss, as each was met."""
     cdef const Layout* layout = &matrix.layout
-    cdef const double* doubles = <const double*>layout.values
-    cdef const float* floats = <const float*>layout.values
     cdef DualState state = DualState(
         C, intercept_pull, &coefficients[0], 0, &multipliers[0], &pulls[0], &gaps[0], 0
     )
     with nogil:
         if layout.has_intercept:
             state.intercept = coefficients[layout.n_columns]
-        if layout.element == FLOAT64 and layout.columns32:
-            visit_rows(doubles, layout.columns32, layout, &link.data, order, &state)
-        elif layout.element == FLOAT64:
-            visit_rows(doubles, layout.columns64, layout, &link.data, order, &state)
-        elif layout.columns32:
-            visit_rows(floats, layout.columns32, layout, &link.data, order, &state)
-        else:
-            visit_rows(floats, layout.columns64, layout, &link.data, order, &state)
+        visit_rows(layout, &link.data, order, &state)
         if layout.has_intercept:
             coefficients[layout.n_columns] = state.intercept
     return state.loss

@@ -1,22 +1,28 @@
 # What standard errors need of each row: its quadratic form, and its share of its cluster's sum.
 #
-# As in gram.pxi, v_i is row i of X, or its Kronecker product with row i of `per_class`.
+# v_i is row i of X, or its Kronecker product with row i of `per_class`.
 
 cdef enum:
     FORM_ROWS = 48
 
 
-cdef void fill_terms(
-    const Layout* layout, Panel* panel, Py_ssize_t first, Py_ssize_t count
-) noexcept nogil:
+cdef void spread_over_classes(double* row, Py_ssize_t size, const double[::1] p) noexcept nogil:
+    """row = row (x) p, in place."""
+    cdef Py_ssize_t j, k
+    cdef double value
+    for j in range(size - 1, -1, -1):
+        value = row[j]
+        for k in range(p.shape[0]):
+            row[j * p.shape[0] + k] = value * p[k] if fabs(p[k]) > 1e-100 else 0
+
+
+cdef void fill_terms(Tile* tile, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
     """The panel gets `count` rows of X, each with its intercept."""
     cdef Py_ssize_t i
-    panel.count = count
+    tile.panel.count = count
     for i in range(count):
-        panel.rows[i], panel.factors[i] = source_row(layout, first + i), 1
-    fill_panel(layout, panel[0])
-    for i in range(count if layout.has_intercept else 0):
-        panel.values[i * panel.stride + layout.n_columns] = 1
+        tile.panel.rows[i], tile.panel.factors[i] = source_row(tile.layout, first + i), 1
+    fill_with_intercept(tile)
 
 
 def quadratic_forms(
@@ -39,7 +45,7 @@ def quadratic_forms(
         rows = tile.panel.values
         for first from start <= first < stop by FORM_ROWS:
             count = min(<Py_ssize_t>FORM_ROWS, stop - first)
-            fill_terms(layout, &tile.panel, first, count)
+            fill_terms(&tile, first, count)
             for i in range(count):
                 out[first + i] = 0
                 if per_class is not None:
@@ -74,9 +80,9 @@ def add_to_groups(
     cdef Tile tile
     cdef double* row
     with nogil:
-        allocate_tile(&tile, layout, FORM_ROWS, 1, padded_width(size))
+        allocate_tile(&tile, layout, FORM_ROWS, 1, size)
         for first from start <= first < stop by FORM_ROWS:
-            fill_terms(layout, &tile.panel, first, min(<Py_ssize_t>FORM_ROWS, stop - first))
+            fill_terms(&tile, first, min(<Py_ssize_t>FORM_ROWS, stop - first))
             for i in range(tile.panel.count):
                 row = tile.panel.values + i * tile.panel.stride
                 if per_class.shape[1] == 1:

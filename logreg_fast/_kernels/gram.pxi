@@ -1,144 +1,126 @@
 # Weighted Gram matrices, and the choice of the rows that they are made from.
 
 cdef enum:
-    GRAM_DEPTH = 96  # rows in a panel: a strip of it fills half of L1
+    GRAM_DEPTH = 96  # rows in a panel by rows: a strip of it fills half of L1
+    DOT_DEPTH = 256  # rows in a panel by columns
 
 
-cdef void spread_over_classes(double* row, Py_ssize_t size, const double[::1] p) noexcept nogil:
-    """row = row (x) p, in place."""
-    cdef Py_ssize_t j, k
-    cdef double value
-    for j in range(size - 1, -1, -1):
-        value = row[j]
-        for k in range(p.shape[0]):
-            row[j * p.shape[0] + k] = value * p[k] if fabs(p[k]) > 1e-100 else 0
+cdef void fill_with_intercept(const Tile* tile) noexcept nogil:
+    cdef double* intercepts = tile.panel.values + tile.layout.n_columns * column_step(tile)
+    cdef Py_ssize_t i
+    fill_panel(tile)
+    for i in range(tile.panel.count if tile.layout.has_intercept else 0):
+        intercepts[i * row_step(tile)] = tile.panel.factors[i]
+
+
+cdef Py_ssize_t fill_weighted(
+    Tile* tile, const double* weights, Py_ssize_t row, Py_ssize_t stop, Py_ssize_t* taken
+) noexcept nogil:
+    """The panel gets the next rows that have weight, times its root. Returns the row after them."""
+    cdef const Layout* layout = tile.layout
+    cdef Panel* panel = &tile.panel
+    cdef Py_ssize_t capacity = tile.capacity, count = 0, i
+    while row < stop and count < capacity:
+        taken[count] = row
+        count += weights[row] > 1e-290  # the products of lighter rows are subnormal, and slow
+        row += 1
+    panel.count = count
+    for i in range(count):
+        panel.rows[i], panel.factors[i] = source_row(layout, taken[i]), weights[taken[i]]
+    for i in range(count):
+        panel.factors[i] = sqrt(panel.factors[i])
+    if count:
+        fill_with_intercept(tile)
+    if tile.by_columns and count % LANES:  # dot products read whole vectors
+        for i in range(layout.n_columns + layout.has_intercept):
+            store(panel.values + i * panel.stride + count, splat(0))
+    return row
 
 
 def add_gram(
     Matrix matrix not None,
     const double[::1] weights,
-    const double[:, ::1] probabilities,
     Py_ssize_t start,
     Py_ssize_t stop,
     double[:, ::1] out,
 ):
-    """The upper triangle of `out` += sum_i weights_i v_i v_i' over rows start..stop.
+    """The upper triangle of `out` += sum_i weights_i x_i x_i' over rows start..stop.
 
-    v_i is row i of X or, if `probabilities` are given, its Kronecker product with row i of those.
-    `out` is padded both ways, so that it is made of whole register tiles.
+    The rows of `out` are padded.
     """
     cdef const Layout* layout = &matrix.layout
-    cdef Py_ssize_t n_terms = layout.n_columns + layout.has_intercept, stride = out.shape[1], row, i
-    cdef Py_ssize_t n_classes = 1 if probabilities is None else probabilities.shape[1]
-    cdef Py_ssize_t[GRAM_DEPTH] taken
+    cdef Py_ssize_t n_terms = layout.n_columns + layout.has_intercept, stride = out.shape[1]
+    cdef bint by_columns = n_terms <= (256 if lies_by_columns(layout) else 2 * LANES + 4)
+    cdef Py_ssize_t depth = DOT_DEPTH if by_columns else GRAM_DEPTH
+    cdef Py_ssize_t[DOT_DEPTH] taken
     cdef Tile tile
-    cdef Panel* panel = &tile.panel
+    cdef const double* x
     with nogil:
-        allocate_tile(&tile, layout, GRAM_DEPTH, 1, stride)
-        panel.count = 0
-        for row in range(start, stop):
-            if weights[row] > 1e-290:  # the products of lighter rows are subnormal, and slow
-                taken[panel.count], panel.rows[panel.count] = row, source_row(layout, row)
-                panel.factors[panel.count] = sqrt(weights[row])
-                panel.count += 1
-            if panel.count < GRAM_DEPTH and row < stop - 1:
-                continue
-            fill_panel(layout, panel[0])
-            for i in range(panel.count):
-                if layout.has_intercept:
-                    panel.values[i * stride + n_terms - 1] = panel.factors[i]
-                if n_classes > 1:
-                    spread_over_classes(panel.values + i * stride, n_terms, probabilities[taken[i]])
-            add_product(
-                Product(
-                    panel.values, 1, stride, panel.values, stride, &out[0, 0], stride, panel.count
-                ),
-                out.shape[0], n_terms * n_classes, True,
-            )
-            panel.count = 0
+        allocate_tile(&tile, layout, min(depth, stop - start), 1, n_terms, by_columns)
+        x = tile.panel.values
+        while start < stop:
+            start = fill_weighted(&tile, &weights[0], start, stop, taken)
+            if by_columns:
+                add_dot_table(
+                    Dots(x, x, tile.panel.stride, tile.panel.count, &out[0, 0], stride),
+                    n_terms, n_terms, True,
+                )
+            else:
+                add_product(
+                    Product(x, 1, stride, x, stride, &out[0, 0], stride, tile.panel.count),
+                    n_terms, n_terms, True,
+                )
         free(tile.memory)
 
 
-cdef void add_pairs(
-    const real* values, const column_index* columns, const Layout* layout,
-    const double[::1] weights, const double[:, ::1] probabilities,
-    Py_ssize_t start, Py_ssize_t stop, double[:, ::1] out,
+cdef inline bint is_ascending(Entries row) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(1, row.count):
+        if column_at(row, at) <= column_at(row, at - 1):
+            return False
+    return True
+
+
+cdef inline void add_outer_product(
+    const Layout* layout, Entries row, double weight, double* out, Py_ssize_t stride
 ) noexcept nogil:
-    cdef Py_ssize_t n_classes = 1 if probabilities is None else probabilities.shape[1]
-    cdef Py_ssize_t last = layout.n_columns, i, first, count, at, term, k, other
-    cdef const double* p
+    # Any other row fills both triangles: a test of each pair would cost more than it saves.
+    cdef bint ascends = is_ascending(row)
+    cdef Py_ssize_t last = layout.n_columns, at
     cdef double* target
     cdef double value
-    for i in range(start, stop):
-        first = layout.row_starts[source_row(layout, i)]
-        count = layout.row_starts[source_row(layout, i) + 1] - first
-        for at in range(first, first + count + layout.has_intercept):
-            term = columns[at] if at < first + count else last
-            value = weights[i] * values[at] if at < first + count else weights[i]
-            if n_classes == 1:
-                # Both triangles, since a test for the upper one would cost more than it saves.
-                sparse_axpy(values + first, columns + first, count, False, value, &out[term, 0])
-                if layout.has_intercept:
-                    out[term, last] += value
-                continue
-            p = &probabilities[i, 0]
-            for k in range(n_classes):
-                if p[k] < 1e-100:
-                    continue
-                target = &out[term * n_classes + k, 0]
-                for other in range(first, first + count):
-                    if columns[other] >= term:
-                        axpy(
-                            target + columns[other] * n_classes, value * p[k] * values[other],
-                            p, n_classes,
-                        )
-                if layout.has_intercept:
-                    axpy(target + last * n_classes, value * p[k], p, n_classes)
+    for at in range(row.count):
+        target, value = out + column_at(row, at) * stride, weight * value_at(row, at)
+        sparse_axpy(target, value, row, at if ascends else 0)
+        if layout.has_intercept:
+            target[last] += value
+    if layout.has_intercept:
+        out[last * stride + last] += weight
 
 
 def add_sparse_gram(
     Matrix matrix not None,
     const double[::1] weights,
-    const double[:, ::1] probabilities,
     Py_ssize_t start,
     Py_ssize_t stop,
     double[:, ::1] out,
 ):
     """As `add_gram`, from each pair of a row's stored values. Quicker when the rows have few."""
-    cdef const Layout* x = &matrix.layout
-    cdef const double* doubles = <const double*>x.values
-    cdef const float* floats = <const float*>x.values
+    cdef const Layout* layout = &matrix.layout
+    cdef int64_t[MAX_TILE_ROWS] rows
+    cdef uint8_t[MAX_TILE_ROWS] order
+    cdef Py_ssize_t first, count, i
     with nogil:
-        if x.element == FLOAT64 and x.columns32:
-            add_pairs(doubles, x.columns32, x, weights, probabilities, start, stop, out)
-        elif x.element == FLOAT64:
-            add_pairs(doubles, x.columns64, x, weights, probabilities, start, stop, out)
-        elif x.columns32:
-            add_pairs(floats, x.columns32, x, weights, probabilities, start, stop, out)
-        else:
-            add_pairs(floats, x.columns64, x, weights, probabilities, start, stop, out)
-
-
-def finish_softmax_hessian(double[:, ::1] gram, Py_ssize_t n_classes):
-    """Turn the Gram matrix of the rows x (x) p into the sum of x x' (x) (diag(p) - p p').
-
-    Each row of diag(p) - p p' sums to zero, which gives its diagonal without cancellation.
-    """
-    cdef Py_ssize_t n_terms = gram.shape[0] // n_classes, a, b, k, other, top, left
-    cdef double total
-    with nogil:
-        for a in range(n_terms):
-            for b in range(a, n_terms):
-                top, left = a * n_classes, b * n_classes
-                for k in range(n_classes):
-                    gram[top + k, left + k] = total = 0
-                    for other in range(n_classes):
-                        if a == b and other < k:  # below the diagonal; its mirror is negated
-                            total -= gram[top + other, left + k]
-                        else:
-                            total += gram[top + k, left + other]
-                            gram[top + k, left + other] *= -1
-                    gram[top + k, left + k] = total
+        for first from start <= first < stop by MAX_TILE_ROWS:
+            count = min(<Py_ssize_t>MAX_TILE_ROWS, stop - first)
+            for i in range(count):
+                rows[i] = source_row(layout, first + i)
+            order_by_length(layout, rows, count, order)
+            for i in range(count):
+                add_outer_product(
+                    layout, entries_of(layout, rows[order[i]]), weights[first + order[i]],
+                    &out[0, 0], out.shape[1],
+                )
 
 
 def pick_rows(

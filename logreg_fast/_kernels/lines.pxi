@@ -47,7 +47,7 @@ cdef inline void add_dots(
         for k in range(count):
             sums[k] = multiply_add(
                 centred(element, lines, centring, line + k, j, LANES, k < 2),
-                load(vector + j), sums[k],
+                vec_load(vector + j), sums[k],
             )
     if left:
         for k in range(count):
@@ -69,7 +69,7 @@ cdef inline void add_combination_at(
         total = multiply_add(
             factors[k], centred(element, lines, centring, line + k, at, available, k >= 2), total
         )
-    store(out + at, load(out + at) + total)
+    store(out + at, vec_load(out + at) + total)
 
 
 cdef inline void add_combination(

@@ -15,24 +15,37 @@ cdef double MOST_OF = 0.9  # of its room, which a tilt may move a probability by
 ctypedef double (*LinkFunction)(const LinkData*, const Tile*) noexcept nogil
 
 
-cdef inline double clip(double move, double limit, double curvature, double* flag) noexcept nogil:
-    """`move` within the limit. Sets the flag if a score that changes by 1/4 or more went beyond."""
-    if fabs(move) <= limit:
-        return move
-    if fabs(move) > curvature / 4:
-        flag[0] = 1
-    return limit if move > 0 else -limit
+cdef inline double weight_of(const LinkData* link, Py_ssize_t row) noexcept nogil:
+    return link.weights[row] if link.weights else 1
 
 
-cdef inline double divergence_bound(double move, double room) noexcept nogil:
+cdef inline vec load_weights(const LinkData* link, Py_ssize_t row, Py_ssize_t left) noexcept nogil:
+    """The weights of the next rows, with zeros beyond the `left` that remain."""
+    return load(link.weights + row if link.weights else ONES, left)
+
+
+cdef inline vec clip(vec move, vec room, vec curvature, vec* long_cuts) noexcept nogil:
+    """`move` within most of its room. Counts those cut where a score changes by over 1/4."""
+    cdef vec limit = splat(MOST_OF) * room, zero = splat(0)
+    cdef vec long_move = maximum(limit, curvature * splat(0.25))
+    long_cuts[0] = long_cuts[0] + if_less(long_move, absolute(move), splat(1), zero)
+    return if_less(limit, absolute(move), if_less(move, zero, zero - limit, limit), move)
+
+
+cdef inline vec divergence_bound(vec move, vec room) noexcept nogil:
     """The divergence has second derivative at most 1 / (room - |move|) all along the move."""
-    return move * (move / (2 * (room - fabs(move)))) if move != 0 else 0
+    cdef vec least_room = if_less(splat(0), absolute(move), room - absolute(move), splat(1))
+    return move * (move / (least_room + least_room))
 
 
 cdef double given_values(const LinkData* link, const Tile* tile) noexcept nogil:
     """Scores become the values in `fitted`, which makes the pass a product with X'."""
-    cdef Py_ssize_t i, k
+    cdef Py_ssize_t n_outputs = link.n_outputs, size = tile.count * n_outputs, i, k
+    cdef const double* values = link.fitted + tile.first * n_outputs
+    if n_outputs == 1:
+        memcpy(tile.scores, values, size * sizeof(double))
+        return 0
     for i in range(tile.count):
-        for k in range(link.n_outputs):
-            tile.scores[i * tile.width + k] = link.fitted[(tile.first + i) * link.n_outputs + k]
+        for k from 0 <= k < n_outputs by LANES:
+            store(tile.scores + i * tile.width + k, load(values + i * n_outputs + k, n_outputs - k))
     return 0

@@ -10,7 +10,7 @@ cdef double logistic_loss(const LinkData* link, const Tile* tile) noexcept nogil
     cdef Py_ssize_t first = tile.first, count = tile.count, i, left
     for i from 0 <= i < count by LANES:
         left = count - i
-        weight = load(data.weights + first + i if data.weights else ONES, left)
+        weight = load_weights(&data, first + i, left)
         sign = multiply_add(load(data.labels + first + i, left), splat(-2), splat(1))
         against = sign * load(scores + i, left)  # the score of the class that the row is not
         wrong = sigmoid_of(against)
@@ -21,16 +21,24 @@ cdef double logistic_loss(const LinkData* link, const Tile* tile) noexcept nogil
             store_some(data.out + first + i, wrong.value * wrong.complement, left)
     # A loop of its own: with the exponential, the chain is too long for iterations to overlap.
     for i from 0 <= i < count by LANES:
-        weight = load(data.weights + first + i if data.weights else ONES, count - i)
-        total = multiply_add(weight, log_one_plus(load(odds + i)), total)
+        weight = load_weights(&data, first + i, count - i)
+        total = multiply_add(weight, log_one_plus(vec_load(odds + i)), total)
     return lane_sum(total)
+
+
+cdef inline vec load_curvatures(
+    const LinkData* link, Py_ssize_t row, Py_ssize_t left
+) noexcept nogil:
+    return load_weights(link, row, left) * load(link.fitted + row, left)
 
 
 cdef double logistic_curvature(const LinkData* link, const Tile* tile) noexcept nogil:
     """Scores are multiplied by the second derivative of the loss."""
-    cdef Py_ssize_t i
-    for i in range(tile.count):
-        tile.scores[i] *= link.weights[tile.first + i] * link.fitted[tile.first + i]
+    cdef LinkData data = link[0]
+    cdef double* scores = tile.scores
+    cdef Py_ssize_t first = tile.first, count = tile.count, i
+    for i from 0 <= i < count by LANES:
+        store(scores + i, vec_load(scores + i) * load_curvatures(&data, first + i, count - i))
     return 0
 
 
@@ -40,12 +48,15 @@ cdef double logistic_tilt(const LinkData* link, const Tile* tile) noexcept nogil
     The total bounds the Kullback-Leibler divergence of the moved probabilities from the fitted.
     out[0] is set if a long move was cut short.
     """
-    cdef const double* room = link.room + tile.first
-    cdef double total = 0, curvature
-    cdef Py_ssize_t i
-    logistic_curvature(link, tile)
-    for i in range(tile.count):
-        curvature = link.weights[tile.first + i] * link.fitted[tile.first + i]
-        tile.scores[i] = clip(tile.scores[i], MOST_OF * room[i], curvature, link.out)
-        total += divergence_bound(tile.scores[i], room[i])
-    return total
+    cdef vec total = splat(0), long_cuts = splat(0), curvature, room, move
+    cdef Py_ssize_t i, left
+    for i from 0 <= i < tile.count by LANES:
+        left = tile.count - i
+        curvature = load_curvatures(link, tile.first + i, left)
+        room = load(link.room + tile.first + i, left)
+        move = clip(load(tile.scores + i, left) * curvature, room, curvature, &long_cuts)
+        store(tile.scores + i, move)
+        total = total + divergence_bound(move, room)
+    if lane_sum(long_cuts):
+        link.out[0] = 1
+    return lane_sum(total)

@@ -19,6 +19,10 @@ cdef enum Order:
     SCATTERED  # any other dense array: copied a tile at a time
     SPARSE     # CSR, and never centred
 
+cdef enum:
+    MAX_TILE_ROWS = 256
+    SHORT_ROW = 32  # stored values
+
 cdef struct Layout:
     const char* values
     Element element
@@ -33,6 +37,7 @@ cdef struct Layout:
     const int64_t* row_starts  # of a sparse matrix, which has one of the two column arrays
     const int32_t* columns32
     const int64_t* columns64
+    bint has_short_rows  # on average
 
 
 cdef void locate(Layout* layout, const element[:, :] values, Element kind) noexcept nogil:
@@ -56,6 +61,7 @@ cdef void locate_sparse(Layout* layout, csr):
         locate[float](layout, csr.values[None], FLOAT32)
     layout.order, layout.row_starts = SPARSE, &row_starts[0]
     layout.n_rows, layout.n_columns = csr.shape
+    layout.has_short_rows = row_starts[layout.n_rows] < SHORT_ROW * layout.n_rows
     cdef const int32_t[::1] narrow
     cdef const int64_t[::1] wide
     if csr.columns.itemsize == 4:
@@ -118,16 +124,18 @@ cdef class Matrix:
 
 
 cdef struct Panel:
-    # Rows of X, centred and scaled, as doubles: values[i] = factors[i] (X[rows[i]] - centre).
+    # Rows of X, centred and scaled, as doubles: row i is factors[i] (X[rows[i]] - centre).
     double* values
-    Py_ssize_t stride
+    Py_ssize_t stride  # from one row to the next or, in a panel by columns, from one column
     Py_ssize_t count
     int64_t* rows
     double* factors
     const double* centre
 
 
-cdef void copy_rows(const element* _element, const Layout* layout, Panel panel) noexcept nogil:
+cdef inline void copy_by_rows(
+    const element* _element, const Layout* layout, Panel panel
+) noexcept nogil:
     cdef const double* centre = panel.centre
     cdef Py_ssize_t n_columns = layout.n_columns, step = layout.column_stride, first, i, j
     cdef const char* source
@@ -154,20 +162,80 @@ cdef void copy_rows(const element* _element, const Layout* layout, Panel panel) 
                     source += step
 
 
-cdef void copy_dense_rows(const Layout* layout, Panel panel) noexcept nogil:
-    if layout.element == FLOAT64:
-        copy_rows(<const double*>NULL, layout, panel)
-    elif layout.element == FLOAT32:
-        copy_rows(<const float*>NULL, layout, panel)
-    elif layout.element == UINT8:
-        copy_rows(<const uint8_t*>NULL, layout, panel)
-    elif layout.element == INT8:
-        copy_rows(<const int8_t*>NULL, layout, panel)
-    elif layout.element == UINT16:
-        copy_rows(<const uint16_t*>NULL, layout, panel)
-    elif layout.element == INT16:
-        copy_rows(<const int16_t*>NULL, layout, panel)
-    elif layout.element == INT32:
-        copy_rows(<const int32_t*>NULL, layout, panel)
+cdef inline void copy_by_columns(
+    const element* _element, const Layout* layout, Panel panel
+) noexcept nogil:
+    cdef Py_ssize_t step = layout.row_stride, i, j
+    cdef bint adjacent = panel.rows[panel.count - 1] - panel.rows[0] < panel.count
+    cdef const char* source
+    cdef double* out
+    cdef double centre
+    for j in range(layout.n_columns):
+        source = layout.values + j * layout.column_stride
+        out, centre = panel.values + j * panel.stride, panel.centre[j]
+        if adjacent:
+            source += panel.rows[0] * step
+            for i in range(panel.count):
+                out[i] = ((<const element*>(source + i * step))[0] - centre) * panel.factors[i]
+        else:
+            for i in range(panel.count):
+                out[i] = (
+                    (<const element*>(source + panel.rows[i] * step))[0] - centre
+                ) * panel.factors[i]
+
+
+cdef void copy_runs(const real* _element, const Layout* layout, Panel panel) noexcept nogil:
+    """From contiguous columns to a panel by columns. Adjacent rows go a vector at a time."""
+    cdef Py_ssize_t[MAX_TILE_ROWS + 1] starts
+    cdef Py_ssize_t ahead = 3 * layout.column_stride, n_runs = 0, previous = -2, run, i, j
+    cdef const real* column
+    cdef double* out
+    cdef vec centre, values
+    for i in range(panel.count):
+        starts[n_runs] = i
+        n_runs += (panel.rows[i] & (LANES - 1) == 0) | (panel.rows[i] != previous + 1)
+        previous = panel.rows[i]
+    starts[n_runs] = panel.count
+    for j in range(layout.n_columns):
+        column = <const real*>(layout.values + j * layout.column_stride)
+        out, centre = panel.values + j * panel.stride, splat(panel.centre[j])
+        for run in range(n_runs):
+            i = starts[run]
+            prefetch(<const char*>(column + panel.rows[i]) + ahead)
+            prefetch(<const char*>(column + panel.rows[i] + LANES - 1) + ahead)
+            values = load(column + panel.rows[i], starts[run + 1] - i)
+            store(out + i, (values - centre) * vec_load(panel.factors + i))
+
+
+cdef void copy_rows(
+    const element* kind, const Layout* layout, Panel panel, bint by_columns
+) noexcept nogil:
+    if element is double or element is float:
+        if by_columns and layout.order == BY_COLUMN:
+            copy_runs(kind, layout, panel)
+            return
+    if by_columns:
+        copy_by_columns(kind, layout, panel)
     else:
-        copy_rows(<const int64_t*>NULL, layout, panel)
+        copy_by_rows(kind, layout, panel)
+
+
+cdef void copy_dense_rows(
+    const Layout* layout, Panel panel, bint by_columns=False
+) noexcept nogil:
+    if layout.element == FLOAT64:
+        copy_rows(<const double*>NULL, layout, panel, by_columns)
+    elif layout.element == FLOAT32:
+        copy_rows(<const float*>NULL, layout, panel, by_columns)
+    elif layout.element == UINT8:
+        copy_rows(<const uint8_t*>NULL, layout, panel, by_columns)
+    elif layout.element == INT8:
+        copy_rows(<const int8_t*>NULL, layout, panel, by_columns)
+    elif layout.element == UINT16:
+        copy_rows(<const uint16_t*>NULL, layout, panel, by_columns)
+    elif layout.element == INT16:
+        copy_rows(<const int16_t*>NULL, layout, panel, by_columns)
+    elif layout.element == INT32:
+        copy_rows(<const int32_t*>NULL, layout, panel, by_columns)
+    else:
+        copy_rows(<const int64_t*>NULL, layout, panel, by_columns)

@@ -9,11 +9,15 @@ cdef inline double finiteness(const Tile* tile) noexcept nogil:
 
 
 cdef double write_scores(const LinkData* link, const Tile* tile) noexcept nogil:
-    cdef double* out = link.out + tile.first * link.n_outputs
-    cdef Py_ssize_t i, k
-    for i in range(tile.count):
-        for k in range(link.n_outputs):
-            out[i * link.n_outputs + k] = tile.scores[i * tile.width + k]
+    cdef Py_ssize_t n_outputs = link.n_outputs, size = tile.count * n_outputs, i, k, at
+    cdef double* out = link.out + tile.first * n_outputs
+    if n_outputs == tile.width:
+        memcpy(out, tile.scores, size * sizeof(double))
+    else:
+        for i in range(tile.count):
+            for k from 0 <= k < n_outputs by LANES:
+                at = i * n_outputs + k
+                store_some(out + at, vec_load(tile.scores + i * tile.width + k), size - at)
     return finiteness(tile)
 
 
@@ -26,7 +30,7 @@ cdef inline double write_both_classes(
     cdef vec z
     cdef Py_ssize_t i
     for i from 0 <= i < tile.count by LANES:
-        z = load(tile.scores + i)
+        z = vec_load(tile.scores + i)
         p = sigmoid_of(z)
         store(negative + i, splat(0) - softplus(z, p.odds) if logs else p.complement)
         store(positive + i, splat(0) - softplus(splat(0) - z, p.odds) if logs else p.value)
@@ -44,27 +48,28 @@ cdef double logistic_log_probabilities(const LinkData* link, const Tile* tile) n
 
 
 cdef double softmax_probabilities(const LinkData* link, const Tile* tile) noexcept nogil:
-    cdef Softmax[MAX_TILE_ROWS] rows
-    cdef Py_ssize_t n_classes = link.n_outputs, i
+    cdef Softmax rows
     cdef double total = finiteness(tile)
-    exponentiate(tile, n_classes, rows)
-    for i in range(tile.count):
-        scale_row(tile.scores + i * tile.width, 1 / (1 + rows[i].others), tile.width)
-    write_scores(link, tile)
+    memset(rows.own, 0, tile.count * sizeof(int32_t))  # any class will do
+    exponentiate(tile, link.n_outputs, tile.width, &rows)
+    normalise(tile, link.n_outputs, tile.width, &rows, link.out + tile.first * link.n_outputs)
     return total
 
 
 cdef double softmax_log_probabilities(const LinkData* link, const Tile* tile) noexcept nogil:
-    cdef Softmax[MAX_TILE_ROWS] rows
+    cdef Softmax rows
     cdef Py_ssize_t n_classes = link.n_outputs, i, k
-    cdef double total = write_scores(link, tile), of_top
-    cdef double* out
-    exponentiate(tile, n_classes, rows)
+    cdef double* z
     for i in range(tile.count):
-        out, of_top = link.out + (tile.first + i) * n_classes, -log1p(rows[i].others)
+        rows.own[i] = argmax(tile.scores + i * tile.width, n_classes)
+    exponentiate(tile, n_classes, tile.width, &rows)
+    for i from 0 <= i < tile.count by LANES:
+        store(rows.rest + i, log_one_plus_large(load(rows.rest + i, tile.count - i)))
+    for i in range(tile.count):
+        z = tile.scores + i * tile.width
         for k in range(n_classes):
-            out[k] = (out[k] - rows[i].score) + of_top
-    return total
+            link.out[(tile.first + i) * n_classes + k] = (z[k] - z[rows.own[i]]) - rows.rest[i]
+    return finiteness(tile)
 
 
 cdef int predict_rows(

@@ -1,7 +1,14 @@
 # The links of the multinomial loss. A row of a tile holds a score for each class, then padding.
 #
-# Everything is measured from the row's likeliest class. Its probability may round to 1, but the
-# sum of the others, which is what the loss and its derivatives need, keeps its digits.
+# A probability may round to 1, but the sum of the others, which is what the loss and its
+# derivatives need, keeps its digits. So 1 - p is never formed.
+#
+# Each step is a loop of its own over the tile. What is done once a row then takes a vector of rows
+# at a time, and the exponentials skip the padding.
+
+cdef extern from "vector.h" nogil:
+    double largest_lane "vec_largest"(vec)
+
 
 cdef inline Py_ssize_t argmax(const double* values, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t top = 0, k
@@ -13,103 +20,169 @@ cdef inline Py_ssize_t argmax(const double* values, Py_ssize_t size) noexcept no
 
 
 cdef struct Softmax:
-    Py_ssize_t top  # the likeliest class
-    double score    # its score
-    double others   # the odds against it
+    # For each row. A class's odds are against the likeliest: exp(its score - the top score).
+    int32_t[MAX_TILE_ROWS] own     # a class that is kept apart
+    double[MAX_TILE_ROWS] deficit  # the top score less its own
+    double[MAX_TILE_ROWS] odds     # its odds
+    double[MAX_TILE_ROWS] rest     # the sum of the other classes' odds
+    double[MAX_TILE_ROWS] top      # the probability of the likeliest: 1 / (odds + rest)
 
 
-cdef void exponentiate(const Tile* tile, Py_ssize_t n_classes, Softmax* rows) noexcept nogil:
-    """Each score becomes exp(score - the row's top score). The padding becomes zero."""
-    cdef Py_ssize_t width = tile.width, i, k
-    cdef double* z
+cdef inline void exponentiate(
+    const Tile* tile, Py_ssize_t n_classes, Py_ssize_t width, Softmax* rows
+) noexcept nogil:
+    """Fills `rows`, given `own`. The scratch gets the other classes' odds, without padding."""
+    cdef Py_ssize_t count = tile.count, size = count * n_classes, last = width - LANES, i, k
+    cdef vec is_class = load(&ONES[0], n_classes - last)
+    cdef vec no_padding = if_less(splat(0), is_class, splat(0), splat(-INFINITY))
     cdef vec total
-    for i in range(tile.count):
-        z = tile.scores + i * width
-        rows[i].top = argmax(z, n_classes)
-        rows[i].score, z[rows[i].top] = z[rows[i].top], -INFINITY
-        for k in range(n_classes, width):
-            z[k] = -INFINITY
-    for i in range(tile.count):
-        z, total = tile.scores + i * width, splat(0)
+    cdef const double* z = tile.scores
+    cdef double* odds = tile.scratch
+    cdef double top
+    for i in range(count):
+        total = vec_load(z + last) + no_padding
+        for k from 0 <= k < last by LANES:
+            total = maximum(total, vec_load(z + k))
+        top = largest_lane(total)
         for k from 0 <= k < width by LANES:
-            store(z + k, exp_minus(splat(rows[i].score) - load(z + k)))
-            total = total + load(z + k)
-        rows[i].others, z[rows[i].top] = lane_sum(total), 1
+            store(odds + i * n_classes + k, splat(top) - vec_load(z + k))
+        rows.deficit[i], odds[i * n_classes + rows.own[i]] = top - z[rows.own[i]], INFINITY
+        z += width
+    for k from 0 <= k < size by LANES:
+        store(odds + k, exp_minus(vec_load(odds + k)))
+    for i in range(count):
+        total = load(odds + i * n_classes + last, n_classes - last)
+        for k from 0 <= k < last by LANES:
+            total = total + vec_load(odds + i * n_classes + k)
+        rows.rest[i] = lane_sum(total)
+    for i from 0 <= i < count by LANES:
+        store(rows.odds + i, exp_minus(load(rows.deficit + i, count - i)))
+        store(rows.top + i, splat(1) / (vec_load(rows.odds + i) + load(rows.rest + i, count - i)))
 
 
-cdef inline void scale_row(double* row, double factor, Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t k
-    for k from 0 <= k < width by LANES:
-        store(row + k, load(row + k) * splat(factor))
+cdef inline void normalise(
+    const Tile* tile, Py_ssize_t n_classes, Py_ssize_t width, const Softmax* rows, double* out
+) noexcept nogil:
+    """`out` gets the tile's probabilities, without padding."""
+    cdef Py_ssize_t count = tile.count, size = count * n_classes, i, k, at
+    cdef const double* odds = tile.scratch
+    for i in range(count):
+        for k from 0 <= k < width by LANES:
+            at = i * n_classes + k
+            store_some(out + at, vec_load(odds + at) * splat(rows.top[i]), size - at)
+        out[i * n_classes + rows.own[i]] = rows.odds[i] * rows.top[i]
 
 
-cdef inline void write_row(double* out, const double* row, Py_ssize_t size) noexcept nogil:
-    cdef Py_ssize_t k
-    for k in range(size):
-        out[k] = row[k]
+cdef inline double loss_of_rows(
+    const LinkData* link, const Tile* tile, Py_ssize_t width
+) noexcept nogil:
+    cdef Softmax rows
+    cdef Py_ssize_t n_classes = link.n_outputs, first = tile.first, count = tile.count, i, k
+    cdef const double* odds = tile.scratch
+    cdef double* residuals = tile.scores
+    cdef vec total = splat(0), weight, loss
+    for i in range(count):
+        rows.own[i] = <int32_t>link.labels[first + i]
+    exponentiate(tile, n_classes, width, &rows)
+    if link.out:
+        normalise(tile, n_classes, width, &rows, link.out + first * n_classes)
+    for i from 0 <= i < count by LANES:
+        # If the row's own class is the likeliest, the bracket is zero. If not, the loss is large.
+        loss = log_one_plus_large(
+            load(rows.rest + i, count - i) + (vec_load(rows.odds + i) - splat(1))
+        )
+        weight = load_weights(link, first + i, count - i)
+        total = multiply_add(weight, loss + load(rows.deficit + i, count - i), total)
+        store(rows.top + i, weight * vec_load(rows.top + i))
+    for i in range(count):
+        for k from 0 <= k < width by LANES:
+            store(residuals + k, load(odds + k, n_classes - k) * splat(rows.top[i]))
+        residuals[rows.own[i]] = -rows.rest[i] * rows.top[i]
+        odds, residuals = odds + n_classes, residuals + width
+    return lane_sum(total)
 
 
 cdef double softmax_loss(const LinkData* link, const Tile* tile) noexcept nogil:
     """Scores become weighted residuals p - y, `out` gets p, and the total is the loss."""
-    cdef Softmax[MAX_TILE_ROWS] rows
-    cdef double[MAX_TILE_ROWS] own_scores
-    cdef Py_ssize_t n_classes = link.n_outputs, first = tile.first, i, label
-    cdef double total = 0, weight, others
-    cdef double* row
+    if tile.width == LANES:  # here and below, the compiler then drops the loops along a row
+        return loss_of_rows(link, tile, LANES)
+    return loss_of_rows(link, tile, tile.width)
+
+
+cdef inline void subtract_mean(
+    double* z, const double* p, Py_ssize_t n_classes, Py_ssize_t width
+) noexcept nogil:
+    cdef Py_ssize_t last = width - LANES, k
+    cdef vec total = load(p + last, n_classes - last) * vec_load(z + last), mean
+    for k from 0 <= k < last by LANES:
+        total = multiply_add(vec_load(p + k), vec_load(z + k), total)
+    mean = splat(lane_sum(total))
+    for k from 0 <= k < width by LANES:
+        store(z + k, vec_load(z + k) - mean)
+
+
+cdef inline void curve_rows(LinkData link, Tile tile, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t n_classes = link.n_outputs, i, k
+    cdef const double* p = link.fitted + tile.first * n_classes
+    cdef double* z
+    cdef vec weight
     for i in range(tile.count):
-        own_scores[i] = tile.scores[i * tile.width + <Py_ssize_t>link.labels[first + i]]
-    exponentiate(tile, n_classes, rows)
+        subtract_mean(tile.scores + i * width, p + i * n_classes, n_classes, width)
     for i in range(tile.count):
-        row, others = tile.scores + i * tile.width, rows[i].others
-        label = <Py_ssize_t>link.labels[first + i]
-        weight = link.weights[first + i] if link.weights else 1
-        total += weight * (rows[i].score - own_scores[i] + log1p(others))
-        scale_row(row, 1 / (1 + others), tile.width)
-        if link.out:
-            write_row(link.out + (first + i) * n_classes, row, n_classes)
-        scale_row(row, weight, tile.width)
-        row[label] -= weight
-        if label == rows[i].top:
-            row[label] = -weight * others / (1 + others)
-    return total
+        z, weight = tile.scores + i * width, splat(weight_of(&link, tile.first + i))
+        # Where one class has nearly all the probability, its score cancelled against the mean and
+        # left rounding error. That error is now the mean, so a second round removes it.
+        subtract_mean(z, p, n_classes, width)
+        for k from 0 <= k < width by LANES:
+            store(z + k, weight * load(p + k, n_classes - k) * vec_load(z + k))
+        p += n_classes
 
 
 cdef double softmax_curvature(const LinkData* link, const Tile* tile) noexcept nogil:
     """Scores z become weight (diag(p) - p p') z."""
-    cdef Py_ssize_t n_classes = link.n_outputs, i, k
-    cdef const double* p
-    cdef double* z
-    cdef vec origin, total, mean, weight
-    for i in range(tile.count):
-        z, p = tile.scores + i * tile.width, link.fitted + (tile.first + i) * n_classes
-        origin, total = splat(z[argmax(p, n_classes)]), splat(0)
-        for k from 0 <= k < n_classes by LANES:
-            total = multiply_add(load(p + k, n_classes - k), load(z + k) - origin, total)
-        mean, weight = splat(lane_sum(total)), splat(link.weights[tile.first + i])
-        for k from 0 <= k < n_classes by LANES:
-            store(z + k, weight * load(p + k, n_classes - k) * (load(z + k) - origin - mean))
+    if tile.width == LANES:
+        curve_rows(link[0], tile[0], LANES)
+    else:
+        curve_rows(link[0], tile[0], tile.width)
     return 0
+
+
+cdef void cut_short(const LinkData* link, Py_ssize_t row, double* moves) noexcept nogil:
+    """Clip a row's moves. The class with the most room makes up their sum to zero."""
+    cdef Py_ssize_t n_classes = link.n_outputs, k
+    cdef const double* room = link.room + row * n_classes
+    cdef const double* p = link.fitted + row * n_classes
+    cdef Py_ssize_t top = argmax(room, n_classes)
+    cdef vec total = splat(0), long_cuts = splat(0), curvature, clipped
+    moves[top] = 0
+    for k from 0 <= k < n_classes by LANES:
+        curvature = splat(weight_of(link, row)) * load(p + k, n_classes - k)
+        clipped = clip(vec_load(moves + k), load(room + k, n_classes - k), curvature, &long_cuts)
+        store(moves + k, clipped)
+        total = total + clipped
+    if lane_sum(long_cuts):
+        link.out[0] = 1
+    moves[top] = -lane_sum(total)
+    cdef double size = fabs(moves[top]), limit = MOST_OF * room[top]
+    for k in range(n_classes if size > limit else 0):
+        moves[k] *= limit / size
 
 
 cdef double softmax_tilt(const LinkData* link, const Tile* tile) noexcept nogil:
     """As `logistic_tilt`, where `room` is s p. A row's moves still sum to zero when cut short."""
-    cdef Py_ssize_t n_classes = link.n_outputs, i, k, top
+    cdef Py_ssize_t n_classes = link.n_outputs, i, k
     cdef const double* room
-    cdef const double* p
     cdef double* moves
-    cdef double total = 0, balance, weight
+    cdef vec total = splat(0), limit, excess
     softmax_curvature(link, tile)
     for i in range(tile.count):
         moves, room = tile.scores + i * tile.width, link.room + (tile.first + i) * n_classes
-        p, weight = link.fitted + (tile.first + i) * n_classes, link.weights[tile.first + i]
-        top = argmax(room, n_classes)
-        moves[top] = balance = 0
-        for k in range(n_classes):
-            moves[k] = clip(moves[k], MOST_OF * room[k], weight * p[k], link.out)
-            balance -= moves[k]
-        moves[top] = balance
-        if fabs(balance) > MOST_OF * room[top]:
-            scale_row(moves, MOST_OF * room[top] / fabs(balance), tile.width)
-        for k in range(n_classes):
-            total += divergence_bound(moves[k], room[k])
-    return total
+        excess = splat(0)
+        for k from 0 <= k < n_classes by LANES:
+            limit = splat(MOST_OF) * load(room + k, n_classes - k)
+            excess = maximum(excess, absolute(vec_load(moves + k)) - limit)
+        if largest_lane(excess) > 0:
+            cut_short(link, tile.first + i, moves)
+        for k from 0 <= k < n_classes by LANES:
+            total = total + divergence_bound(vec_load(moves + k), load(room + k, n_classes - k))
+    return lane_sum(total)

@@ -1,102 +1,214 @@
 # Products with the rows of a CSR matrix. Indices may be unsorted, and duplicates add up.
+#
+# Only `Entries` and its readers know the types of the values and indices. Their tests never change
+# within a loop, so they cost little even where the compiler leaves them in.
 
 ctypedef fused column_index:
     int32_t
     int64_t
 
-cdef enum SparseTask:
-    SCORES, GRADIENT, GRADIENT_OF_SQUARES, COPY
+cdef struct Entries:
+    # The stored values of one row.
+    const char* values
+    const char* columns
+    Py_ssize_t count
+    bint has_floats, has_wide_columns
 
 
-cdef inline double sparse_dot(
-    const real* values, const column_index* columns, Py_ssize_t count, const double* vector
-) noexcept nogil:
-    cdef double[4] sums = [0, 0, 0, 0]
-    # A short row gets one loop, since the end of each is a branch that cannot be predicted.
-    cdef Py_ssize_t whole = count - count % 4 if count >= 16 else 0, at, k
-    for at in range(0, whole, 4):
-        for k in range(4):
-            sums[k] += values[at + k] * vector[columns[at + k]]
-    for at in range(whole, count):
-        sums[0] += values[at] * vector[columns[at]]
-    return (sums[0] + sums[1]) + (sums[2] + sums[3])
+cdef inline Entries entries_of(const Layout* layout, Py_ssize_t row) noexcept nogil:
+    cdef bint has_floats = layout.element == FLOAT32, is_wide = layout.columns64 != NULL
+    cdef const void* columns = <const void*>layout.columns64 if is_wide else layout.columns32
+    cdef Py_ssize_t start = layout.row_starts[row]
+    return Entries(
+        layout.values + start * (4 if has_floats else 8),
+        <const char*>columns + start * (8 if is_wide else 4),
+        layout.row_starts[row + 1] - start, has_floats, is_wide,
+    )
+
+
+cdef inline double value_at(Entries entries, Py_ssize_t at) noexcept nogil:
+    if entries.has_floats:
+        return (<const float*>entries.values)[at]
+    return (<const double*>entries.values)[at]
+
+
+cdef inline Py_ssize_t column_at(Entries entries, Py_ssize_t at) noexcept nogil:
+    if entries.has_wide_columns:
+        return (<const int64_t*>entries.columns)[at]
+    return (<const int32_t*>entries.columns)[at]
+
+
+cdef inline void prefetch_entries(Entries entries) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(0, entries.count, 8):
+        prefetch(entries.values + at * (4 if entries.has_floats else 8))
+        prefetch(entries.columns + at * (8 if entries.has_wide_columns else 4))
+
+
+cdef inline double square_norm(Entries row) noexcept nogil:
+    if row.has_floats:
+        return inner(<const float*>row.values, <const float*>row.values, row.count)
+    return inner(<const double*>row.values, <const double*>row.values, row.count)
+
+
+cdef inline double sparse_dot(Entries row, const double* vector) noexcept nogil:
+    # Four sums, so that each addition need not wait for the one before. A short row has one: the
+    # end of a second loop would be another branch to guess.
+    cdef Py_ssize_t whole = row.count - row.count % 4 if row.count >= 16 else 0, at
+    cdef double a = 0, b = 0, c = 0, d = 0
+    if whole:
+        for at in range(0, whole, 4):
+            a += value_at(row, at) * vector[column_at(row, at)]
+            b += value_at(row, at + 1) * vector[column_at(row, at + 1)]
+            c += value_at(row, at + 2) * vector[column_at(row, at + 2)]
+            d += value_at(row, at + 3) * vector[column_at(row, at + 3)]
+        a = (a + b) + (c + d)
+    for at in range(whole, row.count):
+        a += value_at(row, at) * vector[column_at(row, at)]
+    return a
 
 
 cdef inline void sparse_axpy(
-    const real* values, const column_index* columns, Py_ssize_t count, bint squared,
-    double factor, double* out,
+    double* out, double factor, Entries row, Py_ssize_t first=0
 ) noexcept nogil:
     cdef Py_ssize_t at
-    for at in range(count):
-        out[columns[at]] += (factor * values[at] if squared else factor) * values[at]
+    for at in range(first, row.count):
+        out[column_at(row, at)] += factor * value_at(row, at)
 
 
 cdef inline void add_sparse_scores(
-    const real* values, const column_index* columns, Py_ssize_t count,
-    const double* coefficients, Py_ssize_t width, double* scores,
+    Entries row, const double* coefficients, Py_ssize_t width, double* scores
 ) noexcept nogil:
     cdef Py_ssize_t at, k
-    cdef vec total
+    cdef vec total, factors
+    if width == 1:
+        scores[0] += sparse_dot(row, coefficients)
+        return
     for k from 0 <= k < width by LANES:
-        total = load(scores + k)
-        for at in range(count):
-            total = multiply_add(
-                splat(values[at]), load(coefficients + columns[at] * width + k), total
-            )
+        total = vec_load(scores + k)
+        for at in range(row.count):
+            factors = vec_load(coefficients + column_at(row, at) * width + k)
+            total = multiply_add(splat(value_at(row, at)), factors, total)
         store(scores + k, total)
 
 
-cdef inline void add_sparse_gradient(
-    const real* values, const column_index* columns, Py_ssize_t count, bint squared,
-    const double* residuals, Py_ssize_t width, double* sums,
+cdef inline void add_multiple(
+    double* out, double factor, const double* row, Py_ssize_t width
 ) noexcept nogil:
-    cdef Py_ssize_t at, k
-    cdef double* out
-    cdef vec value
-    for at in range(count):
-        value = splat(<double>values[at] * values[at] if squared else values[at])
-        out = sums + columns[at] * width
-        for k from 0 <= k < width by LANES:
-            store(out + k, multiply_add(value, load(residuals + k), load(out + k)))
+    """out += factor row, for a width of whole vectors."""
+    cdef Py_ssize_t k
+    for k from 0 <= k < width by LANES:
+        store(out + k, multiply_add(splat(factor), vec_load(row + k), vec_load(out + k)))
 
 
-cdef void work_on_rows(
-    const real* all_values, const column_index* all_columns, const Layout* layout, SparseTask task,
-    Panel rows, Py_ssize_t width, const double* operand, double* out,
+cdef void order_by_length(
+    const Layout* layout, const int64_t* rows, Py_ssize_t count, uint8_t* order
 ) noexcept nogil:
-    cdef bint squared = task == GRADIENT_OF_SQUARES
-    cdef const real* values
-    cdef const column_index* columns
-    cdef Py_ssize_t i, start, count
-    for i in range(rows.count):
-        start = layout.row_starts[rows.rows[i]]
-        count = layout.row_starts[rows.rows[i] + 1] - start
-        values, columns = all_values + start, all_columns + start
-        if task == COPY:
-            memset(out + i * width, 0, layout.n_columns * sizeof(double))
-            sparse_axpy(values, columns, count, False, operand[i], out + i * width)
-        elif task == SCORES and width == 1:
-            out[i] += sparse_dot(values, columns, count, operand)
-        elif task == SCORES:
-            add_sparse_scores(values, columns, count, operand, width, out + i * width)
-        elif width == 1:
-            sparse_axpy(values, columns, count, squared, operand[i], out)
-        else:
-            add_sparse_gradient(values, columns, count, squared, operand + i * width, width, out)
+    """An order in which to visit at most MAX_TILE_ROWS rows.
+
+    A wrong guess at where a row ends costs the processor as much as twenty values. So short rows
+    are sorted by length, and each then ends where the one before did.
+    """
+    # A counting sort. Each length has four counters, so that a row need not wait for the last.
+    cdef int[4 * (SHORT_ROW + 1)] starts
+    cdef int[MAX_TILE_ROWS] keys, ranks
+    cdef int total = 0, key
+    cdef Entries row
+    cdef Py_ssize_t i
+    if not layout.has_short_rows:
+        for i in range(count):
+            order[i] = i
+        return
+    memset(starts, 0, sizeof(starts))
+    for i in range(count):
+        row = entries_of(layout, rows[i])
+        prefetch(row.values)  # the processor cannot foresee the new order
+        prefetch(row.columns)
+        key = 4 * min(row.count, <Py_ssize_t>SHORT_ROW) + (i & 3)
+        keys[i], ranks[i] = key, starts[key]
+        starts[key] += 1
+    for key in range(4 * (SHORT_ROW + 1)):
+        starts[key], total = total, total + starts[key]
+    for i in range(count):
+        order[starts[keys[i]] + ranks[i]] = i
 
 
-cdef void work_on_sparse(
-    const Layout* layout, SparseTask task, Panel rows, Py_ssize_t width,
+cdef struct Visits:
+    const int64_t* sources  # rows of X
+    const uint8_t* order    # places in `sources`
+    Py_ssize_t count
+
+
+cdef inline void multiply_rows(
+    Layout layout, Visits rows, bint transposed, bint squared, Py_ssize_t width,
     const double* operand, double* out,
 ) noexcept nogil:
-    """Do `task` for the rows that `rows` lists."""
-    cdef const double* doubles = <const double*>layout.values
-    cdef const float* floats = <const float*>layout.values
-    if layout.element == FLOAT64 and layout.columns32:
-        work_on_rows(doubles, layout.columns32, layout, task, rows, width, operand, out)
-    elif layout.element == FLOAT64:
-        work_on_rows(doubles, layout.columns64, layout, task, rows, width, operand, out)
-    elif layout.columns32:
-        work_on_rows(floats, layout.columns32, layout, task, rows, width, operand, out)
+    cdef Entries row
+    cdef Py_ssize_t visit, i, at
+    cdef double value, factor
+    for visit in range(rows.count):
+        i = rows.order[visit]
+        row = entries_of(&layout, rows.sources[i])
+        if not transposed:
+            add_sparse_scores(row, operand, width, out + i * width)
+        elif width == 1:
+            factor = operand[i]
+            for at in range(row.count):
+                value = value_at(row, at)
+                out[column_at(row, at)] += (factor * value if squared else factor) * value
+        else:
+            for at in range(row.count):
+                value = value_at(row, at)
+                add_multiple(
+                    out + column_at(row, at) * width, value * value if squared else value,
+                    operand + i * width, width,
+                )
+
+
+cdef inline void multiply_each_way(
+    Layout layout, Visits rows, bint transposed, bint squared, Py_ssize_t width,
+    const double* operand, double* out,
+) noexcept nogil:
+    if not transposed:
+        multiply_rows(layout, rows, False, False, width, operand, out)
+    elif squared:
+        multiply_rows(layout, rows, True, True, width, operand, out)
     else:
-        work_on_rows(floats, layout.columns64, layout, task, rows, width, operand, out)
+        multiply_rows(layout, rows, True, False, width, operand, out)
+
+
+cdef void multiply_sparse(
+    Layout layout, Visits rows, bint transposed, bint squared, Py_ssize_t width,
+    const double* operand, double* out,
+) noexcept nogil:
+    """out += X operand, or X' operand.
+
+    Each call here and above compiles to loops of its own, without the tests that led to it.
+    """
+    if width == LANES:
+        multiply_each_way(layout, rows, transposed, squared, LANES, operand, out)
+    elif width != 1:
+        multiply_each_way(layout, rows, transposed, squared, width, operand, out)
+    elif layout.columns64 and layout.element == FLOAT32:
+        multiply_each_way(layout, rows, transposed, squared, 1, operand, out)
+    elif layout.columns64:
+        multiply_each_way(layout, rows, transposed, squared, 1, operand, out)
+    elif layout.element == FLOAT32:
+        multiply_each_way(layout, rows, transposed, squared, 1, operand, out)
+    else:
+        multiply_each_way(layout, rows, transposed, squared, 1, operand, out)
+
+
+cdef void add_sparse_rows(
+    const Layout* layout, Panel panel, Py_ssize_t row_step, Py_ssize_t column_step
+) noexcept nogil:
+    cdef uint8_t[MAX_TILE_ROWS] order
+    cdef Entries row
+    cdef Py_ssize_t visit, i, at
+    cdef double* out
+    order_by_length(layout, panel.rows, panel.count, order)
+    for visit in range(panel.count):
+        i = order[visit]
+        row, out = entries_of(layout, panel.rows[i]), panel.values + i * row_step
+        for at in range(row.count):
+            out[column_at(row, at) * column_step] += panel.factors[i] * value_at(row, at)

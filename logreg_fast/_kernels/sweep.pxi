@@ -16,30 +16,36 @@ cdef Coefficients split(const Tile* tile, const double* flat) noexcept nogil:
 
 
 cdef void start_scores(Tile* tile, const LinkData* link, const double* intercepts) noexcept nogil:
-    cdef Py_ssize_t width = tile.width, i, k
+    cdef Py_ssize_t count = tile.count, width = tile.width, i, k
+    cdef double* scores = tile.scores
+    cdef vec start
     if intercepts == NULL:
-        memset(tile.scores, 0, tile.count * width * sizeof(double))
+        memset(scores, 0, count * width * sizeof(double))
     elif width == 1:
-        for i from 0 <= i < tile.count by LANES:
-            store(tile.scores + i, splat(intercepts[0]))
+        for i from 0 <= i < count by LANES:
+            store(scores + i, splat(intercepts[0]))
     else:
-        for i in range(tile.count):
-            for k from 0 <= k < width by LANES:
-                store(tile.scores + i * width + k, load(intercepts + k))
+        for k from 0 <= k < width by LANES:
+            start = vec_load(intercepts + k)
+            for i in range(count):
+                store(scores + i * width + k, start)
     if link.offsets:
-        for i in range(tile.count):
+        for i in range(count):
             for k in range(link.n_outputs):
-                tile.scores[i * width + k] += link.offsets[(tile.first + i) * link.n_outputs + k]
+                scores[i * width + k] += link.offsets[(tile.first + i) * link.n_outputs + k]
 
 
 cdef void add_intercept_sums(const Tile* tile, double* sums) noexcept nogil:
     cdef Py_ssize_t i, k
+    cdef vec total
     if tile.width == 1:
         sums[0] += inner(tile.scores, &ONES[0], tile.count)
     else:
-        for i in range(tile.count):
-            for k from 0 <= k < tile.width by LANES:
-                store(sums + k, load(sums + k) + load(tile.scores + i * tile.width + k))
+        for k from 0 <= k < tile.width by LANES:
+            total = splat(0)
+            for i in range(tile.count):
+                total = total + vec_load(tile.scores + i * tile.width + k)
+            store(sums + k, vec_load(sums + k) + total)
 
 
 cdef double sweep_rows(
@@ -77,7 +83,8 @@ cdef int allocate_sweep(
     )
     allocate_tile(
         tile, layout, min(tile_capacity(layout, width), layout.n_rows), width,
-        padded_width(layout.n_columns) if needs_panel else 0,
+        layout.n_columns if needs_panel else 0,
+        layout.n_columns <= FEW_COLUMNS or lies_by_columns(layout),
     )
     tile.squared = squared
     return 0

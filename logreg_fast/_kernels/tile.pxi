@@ -2,7 +2,7 @@
 # Layout and element type are dispatched here, once a tile.
 
 cdef enum:
-    MAX_TILE_ROWS = 256
+    FEW_COLUMNS = LANES // 2  # such rows leave half of a vector idle, so are copied by columns
 
 cdef double[MAX_TILE_ROWS] ONES
 ONES = [1.0 for _ in range(MAX_TILE_ROWS)]
@@ -13,7 +13,10 @@ cdef struct Tile:
     Py_ssize_t capacity  # the most rows that it holds
     Py_ssize_t width     # of a row of scores: 1, or the classes padded to whole vectors
     double* scores
+    double* scratch      # as large as the scores, for a link
     Panel panel
+    bint by_columns      # its panel is, so that a vector holds one column of several rows
+    uint8_t[MAX_TILE_ROWS] order  # in which to visit sparse rows
     bint in_panel        # otherwise it is read in place
     bint squared         # its products are with the squares of the values
     void* memory
@@ -23,7 +26,7 @@ cdef Py_ssize_t tile_capacity(const Layout* layout, Py_ssize_t width) noexcept n
     """Rows in a tile: a power of two, so that tiles line up with runs of picked rows."""
     cdef Py_ssize_t rows = MAX_TILE_ROWS, least = 8, budget = 1 << 11  # values; half of L1
     if layout.order == SPARSE:
-        return 16 if width > 16 else 64
+        return MAX_TILE_ROWS if layout.has_short_rows and width <= 16 else 64
     if width > 1:
         least, budget = 32, 1 << 13  # a matrix product needs depth, and can run from L2
     elif layout.order == BY_COLUMN and layout.n_rows * layout.n_columns < 1 << 16:
@@ -38,32 +41,58 @@ cdef Py_ssize_t tile_capacity(const Layout* layout, Py_ssize_t width) noexcept n
 
 
 cdef int allocate_tile(
-    Tile* tile, const Layout* layout, Py_ssize_t capacity, Py_ssize_t width, Py_ssize_t stride
+    Tile* tile, const Layout* layout, Py_ssize_t capacity, Py_ssize_t width,
+    Py_ssize_t n_columns, bint by_columns=False,
 ) except -1 nogil:
-    """`stride` is the length of a row of the panel, or zero for a tile that needs none."""
-    cdef Py_ssize_t n_zeros = round_up(layout.n_columns, 8) if stride else 0
+    """`n_columns` are those of the panel, or zero for a tile that needs none."""
+    cdef Py_ssize_t room = capacity + LANES  # for a vector that starts at the last row
+    cdef Py_ssize_t stride = padded_width(room if by_columns else n_columns) if n_columns else 0
+    cdef Py_ssize_t n_values = stride * (round_up(n_columns, 4) if by_columns else capacity)
+    cdef Py_ssize_t n_zeros = round_up(layout.n_columns, 8) if n_columns else 0
     cdef Py_ssize_t n_scores = round_up(capacity * width, 8)
-    cdef Py_ssize_t n_doubles = n_scores + n_zeros + capacity * (stride + 2)
+    cdef Py_ssize_t n_doubles = 2 * n_scores + n_zeros + n_values + 2 * room
+    cdef Panel* panel = &tile.panel
     tile.memory = calloc(n_doubles * sizeof(double) + CACHE_LINE, 1)
     if tile.memory == NULL:
         raise MemoryError
-    tile.layout, tile.capacity, tile.width = layout, capacity, width
+    tile.layout, tile.capacity, tile.width, tile.by_columns = layout, capacity, width, by_columns
     tile.scores = <double*>(<char*>tile.memory + -<size_t>tile.memory % CACHE_LINE)
-    tile.panel.values, tile.panel.stride = tile.scores + n_scores + n_zeros, stride
-    tile.panel.factors = tile.panel.values + capacity * stride
-    tile.panel.rows = <int64_t*>(tile.panel.factors + capacity)
-    tile.panel.centre = layout.centre if layout.centre else tile.scores + n_scores  # zeros
+    tile.scratch = tile.scores + n_scores
+    panel.centre = layout.centre if layout.centre else tile.scratch + n_scores  # zeros
+    panel.values, panel.stride = tile.scratch + n_scores + n_zeros, stride
+    panel.factors = panel.values + n_values
+    panel.rows = <int64_t*>(panel.factors + room)
     return 0
 
 
-cdef void fill_panel(const Layout* layout, Panel panel) noexcept nogil:
-    if layout.order == SPARSE:
-        work_on_sparse(layout, COPY, panel, panel.stride, panel.factors, panel.values)
+cdef inline bint lies_by_columns(const Layout* layout) noexcept nogil:
+    return layout.order != SPARSE and fabs(layout.row_stride) < fabs(layout.column_stride)
+
+
+cdef inline Py_ssize_t row_step(const Tile* tile) noexcept nogil:
+    return 1 if tile.by_columns else tile.panel.stride
+
+
+cdef inline Py_ssize_t column_step(const Tile* tile) noexcept nogil:
+    return tile.panel.stride if tile.by_columns else 1
+
+
+cdef inline Py_ssize_t panel_size(const Tile* tile) noexcept nogil:
+    """The doubles that X takes in the panel, with their padding."""
+    return tile.panel.stride * (tile.layout.n_columns if tile.by_columns else tile.panel.count)
+
+
+cdef void fill_panel(const Tile* tile) noexcept nogil:
+    if tile.layout.order == SPARSE:
+        memset(tile.panel.values, 0, panel_size(tile) * sizeof(double))
+        add_sparse_rows(tile.layout, tile.panel, row_step(tile), column_step(tile))
     else:
-        copy_dense_rows(layout, panel)
+        copy_dense_rows(tile.layout, tile.panel, tile.by_columns)
 
 
 cdef inline bint multiplies_in_place(const Layout* layout, Py_ssize_t width) noexcept nogil:
+    if layout.order == BY_ROW and layout.n_columns <= FEW_COLUMNS:
+        return False
     return width == 1 and layout.order != SCATTERED
 
 
@@ -79,9 +108,11 @@ cdef void move_tile(Tile* tile, Py_ssize_t first, Py_ssize_t count) noexcept nog
         tile.panel.count = count
         for i in range(count):
             tile.panel.rows[i], tile.panel.factors[i] = source_row(layout, first + i), 1
-    if tile.in_panel:
-        fill_panel(layout, tile.panel)
-        for i in range(count * tile.panel.stride if tile.squared else 0):
+    if layout.order == SPARSE:
+        order_by_length(layout, tile.panel.rows, count, tile.order)
+    elif tile.in_panel:
+        fill_panel(tile)
+        for i in range(panel_size(tile) if tile.squared else 0):
             tile.panel.values[i] *= tile.panel.values[i]
 
 
@@ -90,31 +121,36 @@ cdef void multiply_tile(
 ) noexcept nogil:
     """out += X operand, or X' operand, for the tile's rows and without the intercept."""
     cdef const Layout* layout = tile.layout
-    cdef Py_ssize_t n_columns = layout.n_columns, width = tile.width, stride = tile.panel.stride
+    cdef Py_ssize_t n_columns = layout.n_columns, width = tile.width
+    cdef Py_ssize_t down = row_step(tile), across = column_step(tile)
     cdef const double* panel = tile.panel.values
-    cdef SparseTask gradient = GRADIENT_OF_SQUARES if tile.squared else GRADIENT
     if layout.order == SPARSE:
-        work_on_sparse(layout, gradient if transposed else SCORES, tile.panel, width, operand, out)
+        multiply_sparse(
+            layout[0], Visits(tile.panel.rows, &tile.order[0], tile.count),
+            transposed, tile.squared, width, operand, out,
+        )
         return
     if width > 1:
         if transposed:
             add_product(
-                Product(panel, 1, stride, operand, width, out, width, tile.count),
+                Product(panel, across, down, operand, width, out, width, tile.count),
                 n_columns, width, False,
             )
         else:
             add_product(
-                Product(panel, stride, 1, operand, width, out, width, n_columns),
+                Product(panel, down, across, operand, width, out, width, n_columns),
                 tile.count, width, False,
             )
         return
 
     cdef const char* first = layout.values + source_row(layout, tile.first) * layout.row_stride
     cdef Py_ssize_t ahead = tile.capacity * layout.row_stride  # to the next tile
-    cdef bint are_columns = layout.order == BY_COLUMN and not tile.in_panel
+    cdef bint are_columns = tile.by_columns if tile.in_panel else layout.order == BY_COLUMN
     cdef Lines lines
-    if tile.in_panel:
-        lines = Lines(<const char*>panel, tile.count, n_columns, 8 * stride, 0, NULL)
+    if tile.in_panel and are_columns:
+        lines = Lines(<const char*>panel, n_columns, tile.count, 8 * across, 0, NULL)
+    elif tile.in_panel:
+        lines = Lines(<const char*>panel, tile.count, n_columns, 8 * down, 0, NULL)
     elif are_columns:
         lines = Lines(first, n_columns, tile.count, layout.column_stride, ahead, layout.centre)
     else:

@@ -29,6 +29,7 @@ enum { VEC_LANES = 8, VEC_REGISTERS = 32 };
 #define vec_fma VEC(fmadd)
 #define vec_abs VEC(abs)
 #define vec_sum VEC(reduce_add)
+#define vec_largest VEC(reduce_max)
 VEC_OP vec vec_load_float(const float *p) { return _mm512_cvtps_pd(_mm256_loadu_ps(p)); }
 VEC_OP vec vec_head(const double *p, ptrdiff_t n) {
     return _mm512_maskz_loadu_pd((__mmask8)((1 << n) - 1), p);
@@ -60,6 +61,10 @@ VEC_OP double vec_sum(vec a) {
     __m128d s = _mm_add_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
     return _mm_cvtsd_f64(_mm_add_pd(s, _mm_unpackhi_pd(s, s)));
 }
+VEC_OP double vec_largest(vec a) {
+    __m128d m = _mm_max_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
+    return _mm_cvtsd_f64(_mm_max_pd(m, _mm_unpackhi_pd(m, m)));
+}
 VEC_OP vec vec_load_float(const float *p) { return _mm256_cvtps_pd(_mm_loadu_ps(p)); }
 VEC_OP __m128i vec_first(ptrdiff_t n) {
     return _mm_cmpgt_epi32(_mm_set1_epi32((int)n), _mm_setr_epi32(0, 1, 2, 3));
@@ -89,6 +94,7 @@ enum { VEC_LANES = 2, VEC_REGISTERS = 16 };
 VEC_OP vec vec_fma(vec a, vec b, vec c) { return VEC(add)(VEC(mul)(a, b), c); }
 VEC_OP vec vec_abs(vec a) { return VEC(andnot)(VEC(set1)(-0.0), a); }
 VEC_OP double vec_sum(vec a) { return _mm_cvtsd_f64(VEC(add)(a, VEC(unpackhi)(a, a))); }
+VEC_OP double vec_largest(vec a) { return _mm_cvtsd_f64(VEC(max)(a, VEC(unpackhi)(a, a))); }
 VEC_OP vec vec_load_float(const float *p) { return _mm_setr_pd(p[0], p[1]); }
 VEC_OP vec vec_head(const double *p, ptrdiff_t n) { return (void)n, _mm_set_sd(*p); }
 VEC_OP vec vec_head_float(const float *p, ptrdiff_t n) { return (void)n, _mm_set_sd(*p); }
@@ -129,6 +135,7 @@ enum { VEC_LANES = 2, VEC_REGISTERS = 32 };
 #define vec_max vmaxq_f64
 #define vec_abs vabsq_f64
 #define vec_sum vaddvq_f64
+#define vec_largest vmaxvq_f64
 VEC_OP vec vec_fma(vec a, vec b, vec c) { return vfmaq_f64(c, a, b); }
 VEC_OP vec vec_load_float(const float *p) { return vcvt_f64_f32(vld1_f32(p)); }
 VEC_OP vec vec_head(const double *p, ptrdiff_t n) {

@@ -166,23 +166,38 @@ class Design(Shape):
         link = kernels.Link("given_for_squares" if squared else "given", n_outputs, fitted=values)
         return self.sweep(link, None, n_outputs)[1]
 
-    def gram(self, weights: Floats, probabilities: Floats | None = None) -> Floats:
-        """The upper triangle of X' diag(weights) X. Rows are padded, as `factorise` takes them.
+    def gram(self, weights: Floats, per_class: Floats | None = None, sign: int = 1) -> Floats:
+        """The upper triangle of sum_i weights_i x_i x_i'. Rows are padded, as `factorise` wants.
 
-        With `probabilities`, each row of X is replaced by its Kronecker product with theirs.
+        With `per_class`, each x_i x_i' is replaced by its Kronecker product with a matrix made from
+        row i of that, v. It is sign v v' off its diagonal, and its rows sum to zero. So it is v v'
+        for residuals and, with a sign of -1, diag(v) - v v' for probabilities.
         """
-        n_outputs = 1 if probabilities is None else probabilities.shape[1]
+        n_outputs = 1 if per_class is None else per_class.shape[1]
         size = self.n_terms * n_outputs
-        shape = (size + -size % 8, kernels.padded_width(size))
-        by_pairs = self._pairs_work(n_outputs) < self._panel_work(n_outputs)
-        add_gram = kernels.add_sparse_gram if by_pairs else kernels.add_gram
+        by_values = self._pairs_work(n_outputs) < self._panel_work(n_outputs)
 
-        def add_rows(start: int, stop: int, out: Floats) -> None:
-            add_gram(self.matrix, weights, probabilities, start, stop, out.reshape(shape))
+        def total(add: Callable[..., None], shape: tuple[int, int], *per_row: Floats) -> Floats:
+            def add_rows(start: int, stop: int, out: Floats) -> None:
+                add(self.matrix, *per_row, start, stop, out.reshape(shape))
 
-        work = self.gram_work(self.n_rows, n_outputs)
-        _, gram = sum_over_rows(add_rows, self.n_rows, work, shape[0] * shape[1], self.threads)
-        return gram.reshape(shape)[:size]
+            work = self.gram_work(self.n_rows, n_outputs)
+            _, sums = sum_over_rows(add_rows, self.n_rows, work, shape[0] * shape[1], self.threads)
+            return sums.reshape(shape)
+
+        shape = (size, kernels.padded_width(size))
+        if per_class is None:
+            return total(kernels.add_sparse_gram if by_values else kernels.add_gram, shape, weights)
+        class_pairs = n_outputs * (n_outputs - 1) // 2
+        table = total(
+            kernels.add_sparse_pair_sums if by_values else kernels.add_pair_sums,
+            (self.n_terms * (self.n_terms + 1) // 2, (class_pairs + 10) // 8 * 8),
+            weights,
+            per_class,
+        )
+        gram = np.zeros(shape)
+        kernels.spread_pair_sums(table, n_outputs, sign, gram)
+        return gram
 
     def row_gram(self) -> Floats:
         """The upper triangle of X X', for a dense X as it is stored: no centre, no intercept."""

@@ -68,9 +68,7 @@ class Multinomial:
         return total
 
     def hessian(self, design: Design, weights: Floats, fitted: Floats) -> Floats:
-        hessian = design.gram(weights, fitted)
-        kernels.finish_softmax_hessian(hessian, self.n_classes)
-        return hessian
+        return design.gram(weights, fitted, sign=-1)
 
     def intercept_hessian(self, weights: Floats, fitted: Floats) -> Floats:
         shared = Design(fitted, None, False, Threads(1)).gram(weights)[:, : self.n_classes]

@@ -9,6 +9,7 @@ from .storage import Csr, Features
 from .threads import Threads
 
 _LINK_WORK = 12  # an exponential and a logarithm
+_CLASS_WORK = 3  # one class of a row of a softmax
 _SPARSE_WORK = 3  # a stored value, with its index and its scattered coefficient
 _PRODUCT_SPEED = 12  # multiply-adds of a matrix product in the time that a pass reads one value
 
@@ -49,14 +50,17 @@ class Shape:
         return n_rows * min(self._panel_work(n_outputs), self._pairs_work(n_outputs))
 
     def _panel_work(self, n_outputs: int) -> float:
-        size = self.n_terms * n_outputs
-        return (size + 8) * (1 + size / (2 * _PRODUCT_SPEED))
+        size = self.n_terms
+        if n_outputs == 1:
+            return (size + 8) * (1 + size / (2 * _PRODUCT_SPEED))
+        products = math.comb(size + 1, 2) * math.comb(n_outputs, 2)
+        return 8 + 2 * (size + n_outputs) + products / _PRODUCT_SPEED
 
     def _pairs_work(self, n_outputs: int) -> float:
         if not self.is_sparse:
             return math.inf
-        per_pair = _SPARSE_WORK * (1 if n_outputs == 1 else n_outputs * (1 + n_outputs / 8))
-        return (self.n_stored / self.n_rows + 3) ** 2 * per_pair
+        per_pair = _SPARSE_WORK * (1 if n_outputs == 1 else 2 + math.comb(n_outputs, 2) / 8)
+        return (self.n_stored / self.n_rows + 3) ** 2 / 2 * per_pair
 
 
 def sweep_work(X: Features, n_outputs: int) -> float:
@@ -64,7 +68,7 @@ def sweep_work(X: Features, n_outputs: int) -> float:
 
 
 def _sweep_work(n_rows: int, n_stored: float, is_sparse: bool, n_outputs: int) -> float:
-    links = n_rows * n_outputs * _LINK_WORK
+    links = n_rows * (_LINK_WORK if n_outputs == 1 else _CLASS_WORK * (6 + n_outputs))
     if is_sparse:
-        return links + (n_stored + 8 * n_rows) * _SPARSE_WORK * (1 + n_outputs // 4)
+        return links + (n_stored * (1 + n_outputs // 4) + 4 * n_rows) * _SPARSE_WORK
     return links + n_stored * (1 if n_outputs == 1 else 1 + 2 * n_outputs / _PRODUCT_SPEED)

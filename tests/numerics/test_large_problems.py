@@ -41,6 +41,8 @@ def newton_gap(model, X, y, weights):
     p = np.exp(log_p)
     value = -weights @ log_p[rows, y] + (ridges * table**2).sum() / 2
     gradient = pull_back(p - (y[:, None] == np.arange(p.shape[1])), table)
+    if n_outputs > 1:  # H is singular along a common shift, where the gradient is all rounding
+        gradient[-n_outputs:] -= gradient[-n_outputs:].mean()
     hessian = LinearOperator((table.size, table.size), hessian_times, dtype=float)
     step, failed = cg(hessian, gradient, atol=1e-4 * np.linalg.norm(gradient))
     assert not failed

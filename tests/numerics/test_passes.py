@@ -1,0 +1,127 @@
+"""The passes and Gram matrices, against their formulas in extended precision."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from logreg_fast._kernels import kernels
+from logreg_fast._problem.design import Design
+from logreg_fast._problem.forms import symmetric
+from logreg_fast._problem.loss import Binomial, Multinomial
+from logreg_fast._problem.observations import Observations
+from logreg_fast._problem.storage import Csr
+from logreg_fast._problem.threads import Threads
+
+
+def sparse(X, value_type, index_type, jumbled=False):
+    rows, columns = np.nonzero(X)
+    values = X[rows, columns]
+    if jumbled:  # each value in two halves, far apart and out of order
+        rows, columns, values = np.tile(rows, 2), np.tile(columns, 2), np.tile(values / 2, 2)
+        order = np.lexsort((np.random.default_rng(0).random(len(rows)), rows))
+        rows, columns, values = rows[order], columns[order], values[order]
+    starts = np.searchsorted(rows, np.arange(len(X) + 1)).astype(np.int64)
+    return Csr(values.astype(value_type), columns.astype(index_type), starts, X.shape)
+
+
+LAYOUTS = {
+    "rows": lambda X: X,
+    "float rows": lambda X: X.astype("f4"),
+    "columns": lambda X: X.astype("f8", "F"),
+    "float columns": lambda X: X.astype("f4", "F"),
+    "integer columns": lambda X: X.astype("i2", "F"),
+    "sparse": lambda X: sparse(X, "f8", "i4"),
+    "jumbled floats": lambda X: sparse(X, "f4", "i4", jumbled=True),
+    "jumbled, wide indices": lambda X: sparse(X, "f8", "i8", jumbled=True),
+    "floats, wide indices": lambda X: sparse(X, "f4", "i8"),
+}
+# Rows, columns, the share of values that are not zero, and classes.
+SHAPES = [(5, 1, 1, 2), (601, 3, 0.7, 2), (523, 9, 0.3, 2), (531, 70, 0.05, 2), (300, 70, 0.8, 2)]
+SHAPES += [(270, 261, 0.1, 2), (7, 1, 1, 3), (601, 2, 0.7, 3), (523, 3, 0.7, 4), (515, 1, 1, 19)]
+SHAPES += [(301, 7, 0.5, 8), (290, 5, 0.5, 9), (531, 37, 0.04, 5), (270, 30, 0.03, 17)]
+
+
+def softmax(scores):
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def assert_close(actual, expected):
+    assert_allclose(actual, expected.astype(float), rtol=0, atol=1e-12 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+@pytest.mark.parametrize("has_intercept", [True, False])
+@pytest.mark.parametrize("share_picked", [1, 0.7])
+def test_derivatives_in_every_layout(shape, has_intercept, share_picked):
+    n_rows, n_columns, density, n_classes = shape
+    rng = np.random.default_rng(n_rows)
+    X = rng.choice([-3.0, -1, 1, 2], (n_rows, n_columns))
+    X *= rng.random(X.shape) < density
+    picked = np.flatnonzero(rng.random(n_rows) < share_picked).astype(np.int64)
+    terms = np.c_[X, np.ones((n_rows, int(has_intercept)))][picked]
+    loss = Binomial() if n_classes == 2 else Multinomial(n_classes)
+    outputs = slice(-loss.n_outputs, None)
+    y, weights = rng.integers(n_classes, size=len(picked)), rng.integers(4, size=len(picked)) / 2
+    point, vector = rng.normal(size=(2, terms.shape[1], loss.n_outputs)) / n_columns**0.5
+
+    scores = np.zeros((len(picked), n_classes), np.longdouble)
+    scores[:, outputs] = terms @ point
+    p = softmax(scores)
+    residuals = (p - np.eye(n_classes)[y])[:, outputs]
+    blocks = (p[:, :, None] * (np.eye(n_classes) - p[:, None]))[:, outputs, outputs].astype(float)
+    hessian = np.einsum("i,ia,ib,ikl->akbl", weights, terms, terms, blocks, optimize="optimal")
+    hessian = hessian.reshape(point.size, point.size)
+
+    for name, arrange in LAYOUTS.items():
+        rows = None if share_picked == 1 else picked
+        design = Design(arrange(X), None, has_intercept, Threads(1), rows)
+        data = Observations(design, loss, y.astype("f4"), weights)
+        total, gradient, fitted = data.evaluate(point.ravel())
+        assert_close(total, -weights @ np.log(p[np.arange(len(y)), y]))
+        assert_close(gradient, (terms.T * weights @ residuals).ravel())
+        curvature = data.curvature(fitted)
+        assert_close(symmetric(curvature.matrix()), hessian)
+        if "jumbled" not in name:  # duplicates are squared one by one
+            assert_close(curvature.diagonal(), hessian.diagonal())
+        assert_close(curvature.times(vector.ravel()), hessian @ vector.ravel())
+
+
+def identity(n_rows):
+    """A design whose coefficients are the scores."""
+    return Design(np.eye(n_rows), None, False, Threads(1))
+
+
+@pytest.mark.parametrize("n_classes", [3, 8, 21, 70_000])
+@pytest.mark.parametrize("lead", [0, 1e-9, 0.5, 20, 37, 300])
+def test_a_softmax_keeps_its_digits_however_sure_it_is(n_classes, lead):
+    rng = np.random.default_rng(0)
+    scores, vector = np.full((1, n_classes), 5.0), rng.normal(3, 1, n_classes)
+    scores[0, 1] += lead
+    odds = np.exp(np.longdouble(5) - scores[0, 1])  # of each class but the leader
+    p = softmax(scores.astype(np.longdouble))[0]
+    data = Observations(identity(1), Multinomial(n_classes), np.ones(1, "f4"))
+    total, gradient, fitted = data.evaluate(scores.ravel())
+    assert_allclose(total, float(np.log1p((n_classes - 1) * odds)), rtol=1e-11)
+    assert_allclose(gradient[1], float(-(n_classes - 1) * odds * p[1]), rtol=1e-11)
+    expected = float(p[1] * (p @ (vector[1] - vector)))
+    assert_allclose(data.curvature(fitted).times(vector)[1], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("n_outputs", [1, 3, 8, 11])
+@pytest.mark.parametrize("length", [1e-3, 3])
+def test_a_tilt_stays_inside_the_probabilities_and_bounds_its_divergence(n_outputs, length):
+    rng = np.random.default_rng(0)
+    p = softmax(3 * rng.normal(size=(21, max(n_outputs, 2))))
+    fitted = p if n_outputs > 1 else p.prod(axis=1, keepdims=True)
+    step, was_cut = length * rng.normal(size=fitted.size), np.zeros((1, 1))
+    tilt = kernels.Link("tilt", n_outputs, fitted=fitted, room=fitted, out=was_cut)  # no weights
+    bound, moves = identity(21).sweep(tilt, step, n_outputs)
+    assert was_cut[0, 0] == (length > 1)
+    if length < 1:
+        curvature = kernels.Link("curvature", n_outputs, fitted=fitted)
+        assert_close(moves, identity(21).sweep(curvature, step, n_outputs)[1])
+    moves = moves.reshape(21, -1) if n_outputs > 1 else np.c_[-moves, moves]
+    assert_allclose(moves.sum(axis=1), 0, atol=1e-15)
+    assert (p + moves > 0).all()
+    assert 0 < ((p + moves) * np.log1p(moves / p)).sum() <= bound
