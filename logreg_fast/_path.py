@@ -92,9 +92,10 @@ def regularization_path(
     penalty = read_penalty(training, 1.0, ratio, penalty_factor, bounds)
     points: dict[int, tuple[Any, ...]] = {}
     with explaining_overflow(training):
-        grid = _as_grid(Cs, span, training, penalty)
+        grid, start = _grid_and_start(Cs, span, training, penalty)
         with progress(verbose, "point", len(grid)) as report:
-            for index, objective, solution in follow_path(training.data, penalty, grid, stopping):
+            path = follow_path(training.data, penalty, grid, stopping, start)
+            for index, objective, solution in path:
                 warn_unless_converged(objective, solution, stopping, training.names)
                 coef, intercept = training.to_model(solution.point.coefficients)
                 places = np.flatnonzero(coef != 0)
@@ -127,11 +128,11 @@ def as_listed_Cs(Cs: ArrayLike) -> Floats:
     return grid
 
 
-def _as_grid(
+def _grid_and_start(
     Cs: int | ArrayLike, span: float | None, training: TrainingSet, penalty: Penalty
-) -> Floats:
+) -> tuple[Floats, Floats | None]:
     if np.ndim(Cs):
-        return as_listed_Cs(Cs)
+        return as_listed_Cs(Cs), None
     n_points = settings.count(Cs, "Cs", least=1)
     n_rows, n_columns = training.data.design.n_rows, training.n_columns
     span = settings.positive(
@@ -139,7 +140,7 @@ def _as_grid(
     )
     if span < 1:
         raise ValueError(f"span must be 1 or more, not {span!r}. It is the last C over the first.")
-    first = entry_point(training.data, penalty)
+    first, start = entry_point(training.data, penalty)
     if first == math.inf:
         raise ValueError("No penalised column would enter at any C, so there is no path to follow.")
-    return first * np.geomspace(1, span, n_points)
+    return first * np.geomspace(1, span, n_points), start

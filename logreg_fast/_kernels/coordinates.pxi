@@ -5,19 +5,19 @@
 def descend_on_gram(
     Proximal proximal not None,
     const double[:, ::1] hessian,
-    const double[::1] ridge,
-    Py_ssize_t n_outputs,
     double[::1] coefficients,
     double[::1] slopes,
-    double enough,
+    const double[::1] ridge,
+    Py_ssize_t n_outputs,
+    double accuracy,
     Py_ssize_t most_epochs,
 ):
     """The model is given by its whole, symmetric `hessian` and its `slopes`, which are updated.
 
-    Runs epochs until one makes no more progress than `enough`, and returns that progress.
+    Returns whether an epoch's progress fell to `accuracy` times that of the first.
     """
     cdef Py_ssize_t size = coefficients.shape[0], n_epochs = 0, j, k
-    cdef double progress = INFINITY, change
+    cdef double progress = INFINITY, enough = 0, change
     with nogil:
         while progress > enough and n_epochs < most_epochs:
             progress, n_epochs = 0, n_epochs + 1
@@ -28,13 +28,15 @@ def descend_on_gram(
                 if change != 0:
                     axpy(&slopes[0], change, &hessian[j, 0], size)
                     progress += hessian[j, j] * change * change
+            if n_epochs == 1:
+                enough = accuracy * progress
             if n_outputs == 1:
                 continue
             for j from 0 <= j < size by n_outputs:
                 change = shift_together(&proximal.corners, j, n_outputs, ridge[j], &coefficients[0])
                 for k in range(j, j + n_outputs):
                     slopes[k] += ridge[j] * change
-    return progress
+    return not progress > enough
 
 
 def update_bfgs(double[:, ::1] hessian, const double[::1] step, const double[::1] change):
@@ -60,23 +62,16 @@ cdef struct Column:
 
 cdef inline double weighted_dot(Column x, const double* h, const double* z) noexcept nogil:
     """sum_i x_i h_i z_i"""
-    cdef vec[2] vector_sums
     cdef double[2] sums = [0, 0]
-    cdef Py_ssize_t at, left
-    if x.rows:
-        for at in range(0, x.count - 1, 2):
-            sums[0] += x.values[at] * h[x.rows[at]] * z[x.rows[at]]
-            sums[1] += x.values[at + 1] * h[x.rows[at + 1]] * z[x.rows[at + 1]]
-        if x.count % 2:
-            sums[0] += x.values[x.count - 1] * h[x.rows[x.count - 1]] * z[x.rows[x.count - 1]]
-        return sums[0] + sums[1]
-    vector_sums[0] = vector_sums[1] = splat(0)
-    for at from 0 <= at < x.count by LANES:
-        left = x.count - at
-        vector_sums[0], vector_sums[1] = vector_sums[1], multiply_add(
-            load(x.values + at, left) * load(h + at, left), load(z + at, left), vector_sums[0]
-        )
-    return lane_sum(vector_sums[0] + vector_sums[1])
+    cdef Py_ssize_t at
+    if not x.rows:
+        return weighted_inner(x.values, h, z, x.count)
+    for at in range(0, x.count - 1, 2):
+        sums[0] += x.values[at] * h[x.rows[at]] * z[x.rows[at]]
+        sums[1] += x.values[at + 1] * h[x.rows[at + 1]] * z[x.rows[at + 1]]
+    if x.count % 2:
+        sums[0] += x.values[x.count - 1] * h[x.rows[x.count - 1]] * z[x.rows[x.count - 1]]
+    return sums[0] + sums[1]
 
 
 cdef inline double weighted_squares(Column x, const double* h) noexcept nogil:
@@ -101,12 +96,14 @@ cdef inline void add_column(Column x, double factor, const double* p, double* ou
 
 
 cdef enum:
-    FURTHER_TURNS = 10
+    FURTHER_TURNS = 5
 
 cdef struct Visit:
     Py_ssize_t coordinate
     double work
     double progress
+    double settled  # its value after the last epoch
+    double coasted  # and after the momentum that followed
 
 
 cdef class ColumnModel:
@@ -129,14 +126,26 @@ cdef class ColumnModel:
     cdef bint centres
     cdef uint64_t random
     cdef double work
+    cdef Py_ssize_t streak  # epochs since the momentum was dropped
 
-    def __init__(self, columns, Proximal proximal not None, **arrays):
+    def __init__(
+        self,
+        columns,
+        Proximal proximal not None,
+        const double[::1] ridge,
+        const double[::1] start,
+        const double[::1] gradient,
+        const double[:, ::1] weights,
+        const double[:, ::1] probabilities,
+        double[:, ::1] room,
+    ):
+        """`room` holds zeros, in two more rows than `weights` has."""
         self.values, self.rows, self.starts, self.stops = columns
-        self.proximal = proximal
-        self.weights, self.probabilities = arrays["weights"], arrays["probabilities"]
-        self.start, self.gradient, self.ridge = arrays["start"], arrays["gradient"], arrays["ridge"]
-        self.scores, self.means, self.ones = arrays["scores"], arrays["means"], arrays["ones"]
-        self.centres = self.scores.shape[0] == 1 and self.start.shape[0] > self.starts.shape[0]
+        self.proximal, self.ridge, self.start, self.gradient = proximal, ridge, start, gradient
+        self.weights, self.probabilities = weights, probabilities
+        room[0, :] = 1
+        self.ones, self.means, self.scores = room[0], room[1], room[2:]
+        self.centres = weights.shape[0] == 1 and start.shape[0] > self.starts.shape[0]
 
     def measure(
         self, const int64_t[::1] coordinates, const double[:, ::1] variances, double[::1] diagonal
@@ -183,13 +192,45 @@ cdef class ColumnModel:
         cdef double change = move_coordinate(
             &self.proximal.corners, j, coefficients, slope, self.curvatures[j]
         )
-        if change != 0:
-            add_column(x, change, NULL, &self.scores[k, 0])
-            if n_outputs > 1:
-                add_column(x, change, &self.probabilities[k, 0], &self.means[0])
-            elif self.centres:
-                coefficients[last] -= change * self.sums[j] / self.sums[last]
+        self.follow(j, change, coefficients)
         return self.curvatures[j] * change * change
+
+    cdef void follow(self, Py_ssize_t j, double change, double* coefficients) noexcept nogil:
+        """Bring the scores and the intercept in line with a change of coordinate j."""
+        if change == 0:
+            return
+        cdef Py_ssize_t n_outputs = self.scores.shape[0], k = j % n_outputs
+        cdef Py_ssize_t last = self.start.shape[0] - 1
+        cdef Column x = self.column(j // n_outputs)
+        add_column(x, change, NULL, &self.scores[k, 0])
+        if n_outputs > 1:
+            add_column(x, change, &self.probabilities[k, 0], &self.means[0])
+        elif self.centres:
+            coefficients[last] -= change * self.sums[j] / self.sums[last]
+
+    cdef void coast(self, Visit* visits, Py_ssize_t count, double* coefficients) noexcept nogil:
+        """Go on as the last epoch did, by Nesterov's rule, up to each coefficient's next corner.
+
+        The momentum is dropped whenever an epoch pulls against it (O'Donoghue and Candes, 2015).
+        """
+        cdef double agreement = 0, share, w, corner, stride
+        cdef Py_ssize_t i, j
+        for i in range(count):
+            j = visits[i].coordinate
+            w = coefficients[j]
+            agreement += self.curvatures[j] * (w - visits[i].coasted) * (w - visits[i].settled)
+        self.streak = self.streak + 1 if agreement > 0 else 0
+        share = max(self.streak - 2, 0) / (self.streak + 1.0)
+        for i in range(count):
+            j = visits[i].coordinate
+            w = coefficients[j]
+            stride = share * (w - visits[i].settled)
+            if stride != 0 and not is_at_corner(&self.proximal.corners, j, w):
+                corner = next_corner(&self.proximal.corners, j, w, stride)
+                coefficients[j] = w + stride if fabs(stride) < fabs(corner - w) else corner
+                self.follow(j, coefficients[j] - w, coefficients)
+                self.work += visits[i].work / 2
+            visits[i].settled, visits[i].coasted = w, coefficients[j]
 
     cdef double visit(self, Visit* visits, Py_ssize_t count, double* coefficients) noexcept nogil:
         """Move these coordinates in a random order, and return their progress."""
@@ -242,9 +283,11 @@ cdef class ColumnModel:
             for i in range(count):
                 visits[i].coordinate = coordinates[i]
                 visits[i].work = self.column(coordinates[i] // n_outputs).count + 20
+                visits[i].settled = visits[i].coasted = coefficients[coordinates[i]]
             while count:
                 progress = self.run_epoch(visits, count, &coefficients[0])
                 if not (progress > enough and self.work < work):
                     break
+                self.coast(visits, count, &coefficients[0])
             free(visits)
         return progress, self.work

@@ -5,10 +5,10 @@
 # Loops with a named step use `for ... from ... by`, since `range` needs a literal one in C code.
 
 cimport cython
-from libc.math cimport INFINITY, exp, fabs, log, log1p, sqrt
+from libc.math cimport INFINITY, copysign, exp, fabs, hypot, log, log1p, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 include "vector.pxi"
 include "elementary.pxi"
@@ -31,6 +31,8 @@ include "descent.pxi"
 include "dual.pxi"
 include "columns.pxi"
 include "coordinates.pxi"
+include "active_set.pxi"
+include "conjugate.pxi"
 include "centres.pxi"
 include "csc.pxi"
 include "lists.pxi"

@@ -67,6 +67,18 @@ cdef inline double inner(const real* a, const real* b, Py_ssize_t size) noexcept
     return lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]))
 
 
+cdef inline double weighted_inner(
+    const double* a, const double* weights, const double* b, Py_ssize_t size
+) noexcept nogil:
+    cdef vec even = splat(0), odd = splat(0)
+    cdef Py_ssize_t i
+    for i from 0 <= i < size by LANES:
+        even, odd = odd, multiply_add(
+            load(a + i, size - i) * load(weights + i, size - i), load(b + i, size - i), even
+        )
+    return lane_sum(even + odd)
+
+
 cdef inline void axpy(double* y, double a, const double* x, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(size):

@@ -5,7 +5,7 @@ each output.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,9 @@ class Design(Shape):
     def used_columns(self) -> Indices:
         """The columns of a sparse X that store anything."""
         assert isinstance(self.X, Csr)
-        return np.unique(self.X.columns).astype(np.int64)
+        is_used = np.zeros(self.n_columns, bool)
+        is_used[self.X.columns] = True
+        return is_used.nonzero()[0].astype(np.int64)
 
     def take_columns(self, columns: Indices) -> "Design":
         """A compact copy of the given columns, with the intercept. A dense one is centred."""
@@ -135,10 +137,7 @@ class Design(Shape):
         self, link: Any, coefficients: Floats | None, n_outputs: int
     ) -> tuple[float, Floats]:
         """The same, with coefficients and sums laid out as the kernels keep them."""
-
-        def add_rows(start: int, stop: int, out: Floats) -> float:
-            return kernels.sweep(self.matrix, link, coefficients, start, stop, out)
-
+        add_rows = partial(kernels.sweep, self.matrix, link, coefficients)
         n_sums = self.n_terms * _width(n_outputs) + _SPARE
         return sum_over_rows(
             add_rows, self.n_rows, self.sweep_work(n_outputs), n_sums, self.threads
@@ -212,7 +211,7 @@ def _width(n_outputs: int) -> int:
 
 def pad(coefficients: Floats, n_outputs: int) -> Floats:
     """Give each term a whole number of vectors."""
-    if _width(n_outputs) == n_outputs:
+    if n_outputs == 1 or _width(n_outputs) == n_outputs:
         return coefficients
     padded = np.zeros((len(coefficients) // n_outputs, _width(n_outputs)))
     padded[:, :n_outputs] = coefficients.reshape(-1, n_outputs)

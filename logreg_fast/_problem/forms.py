@@ -9,12 +9,21 @@ from .._kernels import kernels
 from .._typing import Floats, Indices
 from .blocks import sum_over_rows
 from .design import Design
+from .objective import NotFiniteError
 
 
 def symmetric(upper: Floats) -> Floats:
-    """The whole of a matrix that the kernels left as a padded upper triangle."""
-    square = upper[:, : len(upper)]
-    return np.triu(square) + np.triu(square, 1).T
+    """The whole of a matrix that the kernels left as a padded upper triangle, which it fills."""
+    kernels.mirror(upper)
+    return upper[:, : len(upper)].copy()
+
+
+def add_ridge(matrix: Floats, ridge: Floats) -> Floats:
+    """Add `ridge` to the diagonal of a Hessian, and return that diagonal."""
+    diagonal = np.empty(len(ridge))
+    if not kernels.add_ridge(matrix, ridge, diagonal):
+        raise NotFiniteError
+    return diagonal
 
 
 def padded(square: Floats) -> Floats:

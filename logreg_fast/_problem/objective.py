@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._kernels import kernels
 from .._typing import Floats, Indices
 from .penalty import Penalty
 from .rows import Fitted, Rows
@@ -67,8 +68,7 @@ class Objective:
         That changes no probability, and can only lower a ridge penalty.
         """
         if self.n_outputs > 1:
-            table = direction.reshape(self.n_terms, self.n_outputs)
-            table -= np.einsum("jk->j", table)[:, None] / self.n_outputs
+            kernels.balance(direction, self.n_outputs)
         return direction
 
     def null_model(self) -> Floats:

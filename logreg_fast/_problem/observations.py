@@ -99,6 +99,9 @@ class Observations(Rows):
         )
         return loss, gradient, fitted
 
+    def blurred(self, fitted: Floats, share: float) -> Floats:
+        return self.loss.blurred(fitted, share)
+
     def curvature(self, fitted: Floats, n_samples: float = np.inf) -> Curvature:
         n_rows = self.design.n_rows
         if n_samples >= n_rows:

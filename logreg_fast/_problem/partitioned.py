@@ -82,6 +82,7 @@ class _Point(NamedTuple):
 
     key: str
     coefficients: Floats
+    blur: float = 0
 
 
 class _Partition:
@@ -105,12 +106,14 @@ class _Partition:
         return loss, gradient
 
     def fitted(self, point: _Point) -> Floats:
-        return self._recall(point.key, lambda: self.data.evaluate(point.coefficients)[2])
+        fitted = self._recall(point.key, lambda: self.data.evaluate(point.coefficients)[2])
+        return self.data.blurred(fitted, point.blur) if point.blur else fitted
 
     def curvature(self, point: _Point, share: float) -> Curvature:
         n_samples = share * self.data.design.n_rows
         return self._recall(
-            (point.key, share), lambda: self.data.curvature(self.fitted(point), n_samples)
+            (point.key, point.blur, share),
+            lambda: self.data.curvature(self.fitted(point), n_samples),
         )
 
     def _recall(self, key: Any, compute: Callable[[], T]) -> T:
@@ -191,6 +194,9 @@ class Partitioned(Rows):
         point = _Point(uuid4().hex, coefficients)
         loss, gradient = self.ask(_Partition.evaluate, point)
         return loss, gradient, point
+
+    def blurred(self, fitted: _Point, share: float) -> _Point:
+        return fitted._replace(blur=share)
 
     def curvature(self, fitted: _Point, n_samples: float = math.inf) -> "_Curvatures":
         return _Curvatures(self, fitted, min(1, n_samples / self.design.n_rows))

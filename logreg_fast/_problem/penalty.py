@@ -1,7 +1,8 @@
 """The penalty on the coefficients. Every array has an entry for each flat coefficient."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,26 +11,12 @@ from .._typing import Array, Floats, Indices
 from .shape import Shape
 
 
-@dataclass(slots=True)
-class Corners:
+class Corners(NamedTuple):
     """sum_j lasso_j |w_j|, with lower <= w <= upper: the part that has no gradient."""
 
     lasso: Floats
     lower: Floats
     upper: Floats
-    kernel: Any = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.kernel = kernels.Proximal(self.lasso, self.lower, self.upper)
-
-    def take(self, coordinates: Indices) -> "Corners":
-        return Corners(self.lasso[coordinates], self.lower[coordinates], self.upper[coordinates])
-
-    def steepest(self, coefficients: Floats, gradient: Floats) -> Floats:
-        """How fast the objective can fall along each coordinate: at the optimum, zero or less."""
-        rates = np.empty_like(gradient)
-        self.kernel.steepest(coefficients, gradient, rates)
-        return rates
 
 
 @dataclass(slots=True)
@@ -38,6 +25,10 @@ class Penalty:
 
     ridge: Floats
     corners: Corners | None = None
+    kernel: Any = field(init=False)  # the corners, as the kernels that minimise over them take them
+
+    def __post_init__(self) -> None:
+        self.kernel = self.corners and kernels.Proximal(*self.corners)
 
     @classmethod
     def even(cls, ridge: float, design: Shape, n_outputs: int) -> "Penalty":
@@ -54,12 +45,42 @@ class Penalty:
     def at(self, C: float) -> "Penalty":
         """This penalty over C."""
         corners = self.corners
-        return Penalty(
-            self.ridge / C, corners and Corners(corners.lasso / C, corners.lower, corners.upper)
-        )
+        return Penalty(self.ridge / C, corners and corners._replace(lasso=corners.lasso / C))
+
+    def rearranged(self, function: Callable[[Floats], Floats]) -> "Penalty":
+        """The penalty on function(coefficients), which picks or pads them."""
+        return Penalty(function(self.ridge), self.corners and Corners(*map(function, self.corners)))
 
     def take(self, coordinates: Indices) -> "Penalty":
-        return Penalty(self.ridge[coordinates], self.corners and self.corners.take(coordinates))
+        return self.rearranged(lambda values: values[coordinates])
+
+    def with_ridge_where_zero(self, ridge: Floats) -> "Penalty":
+        return Penalty(np.where(self.is_zero(), ridge, self.ridge), self.corners)
+
+    def pinned(self) -> "Penalty":
+        """This penalty, with each coefficient that it acts on held where it costs least."""
+        lasso, lower, upper = self._any_corners()
+        is_zero, at_rest = self.is_zero(), np.clip(0, lower, upper)
+        limits = (np.where(is_zero, limit, at_rest) for limit in (lower, upper))
+        return Penalty(self.ridge, Corners(lasso, *limits))
+
+    def entry_point(self, coefficients: Floats, gradient: Floats) -> float:
+        """The C at which, from the optimum of the `pinned` penalty, a coefficient first moves.
+
+        A ridge holds none still, so it counts as a lasso a thousand times weaker, as in glmnet.
+        """
+        corners = self._any_corners()
+        strength = np.maximum(corners.lasso, self.ridge / 1000)
+        limits = Penalty(self.ridge, corners._replace(lasso=np.zeros(len(strength))))
+        pulls = limits.steepest(coefficients, gradient - self.ridge * coefficients)
+        largest = (pulls[strength > 0] / strength[strength > 0]).max(initial=0)
+        return float((1 - 1e-9) / largest) if largest > 0 else np.inf
+
+    def _any_corners(self) -> Corners:
+        if self.corners:
+            return self.corners
+        unlimited = np.full(len(self.ridge), np.inf)
+        return Corners(np.zeros(len(unlimited)), -unlimited, unlimited)
 
     def is_zero(self) -> Array:
         """Which coefficients cost nothing, however large."""
@@ -67,19 +88,22 @@ class Penalty:
 
     def add_to(self, gradient: Floats, coefficients: Floats) -> float:
         """Add the ridge's gradient to `gradient`, and return the whole penalty's value."""
-        pull = self.ridge * coefficients
-        gradient += pull
-        value = kernels.dot(pull, coefficients) / 2
-        return value + float(self.corners.kernel.value(coefficients)) if self.corners else value
+        value = kernels.apply_ridge(self.ridge, coefficients, gradient)
+        return value + float(self.kernel.value(coefficients)) if self.corners else value
+
+    def allows_zeros(self) -> bool:
+        corners = self.corners
+        return not corners or bool(corners.lower.max() <= 0 <= corners.upper.min())
 
     def within_bounds(self, coefficients: Floats) -> Floats:
         if not self.corners:
             return coefficients
-        return np.minimum(np.maximum(coefficients, self.corners.lower), self.corners.upper)
+        raised = np.maximum(coefficients, self.corners.lower)
+        return np.minimum(raised, self.corners.upper, out=raised)
 
     def moved(self, coefficients: Floats, direction: Floats, length: float) -> Floats:
         """A step along `direction`. One beyond the unit step stops at zeros and bounds."""
-        moved = coefficients + length * direction
+        moved = coefficients + (direction if length == 1 else length * direction)
         if self.corners and length > 1:
             moved[(moved * (coefficients + direction) <= 0) & (self.corners.lasso > 0)] = 0
         return self.within_bounds(moved)
@@ -88,12 +112,7 @@ class Penalty:
         """The objective's change over `step`, with its smooth part taken as linear."""
         if not self.corners:
             return kernels.dot(gradient, step)
-        at = np.flatnonzero(step)
-        old, step, lasso = coefficients[at], step[at], self.corners.lasso[at]
-        # |old + step| - |old|, in a form that keeps the digits of a small step.
-        signs = np.sign(old + step)
-        changes = (gradient[at] + lasso * signs) * step + lasso * (signs * old - np.abs(old))
-        return float(changes.sum())
+        return float(self.kernel.slope(coefficients, gradient, step))
 
     def subgradient(self, gradient: Floats, coefficients: Floats) -> Floats:
         return gradient + self.corners.lasso * np.sign(coefficients) if self.corners else gradient
@@ -108,3 +127,24 @@ class Penalty:
         if self.corners:
             is_free &= np.isinf(np.where(direction > 0, self.corners.upper, self.corners.lower))
         return np.where(is_free, direction, 0)
+
+    # The rest is for a penalty with corners.
+
+    def steepest(self, coefficients: Floats, gradient: Floats) -> Floats:
+        """How fast the objective can fall along each coordinate: at the optimum, zero or less."""
+        rates = np.empty_like(gradient)
+        self.kernel.steepest(coefficients, gradient, rates)
+        return rates
+
+    def holds_at_zero(self) -> Array:
+        """Which coefficients stay at zero until the loss pulls hard enough."""
+        return np.greater(self._any_corners().lasso, 0)
+
+    def nearness(self, rates: Floats) -> Floats:
+        """For coefficients at zero, their `steepest` rates as a share of what holds them there."""
+        return rates / (self._any_corners().lasso + 1e-300)
+
+    def gap(self, coefficients: Floats, gradient: Floats, value: float, floor: Floats) -> float:
+        """A bound on value - optimum, if each coordinate is charged at least `floor` as ridge."""
+        gap = self.kernel.gap(coefficients, gradient, np.maximum(self.ridge, floor), value)
+        return float(gap) if gap >= 0 else np.inf

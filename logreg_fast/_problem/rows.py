@@ -83,6 +83,10 @@ class Rows(ABC):
         """The loss, its gradient, and what the methods below need to know of the point."""
 
     @abstractmethod
+    def blurred(self, fitted: Fitted, share: float) -> Fitted:
+        """As if each row had more curvature, by this share of the mean."""
+
+    @abstractmethod
     def curvature(self, fitted: Fitted, n_samples: float = math.inf) -> Hessian:
         """The Hessian of the loss, from about `n_samples` rows picked by their curvature."""
 

@@ -16,7 +16,6 @@ Hessian can make it loose, but not wrong.
 
 import numpy as np
 
-from .._kernels import kernels
 from .._problem.objective import Objective, Point
 from .._problem.rows import Hessian
 from .._typing import Floats
@@ -83,30 +82,10 @@ def duality_gap(
 def corner_gap(objective: Objective, point: Point, diagonal: Floats | None) -> float:
     """The bound for a penalty with corners, from the fitted probabilities themselves.
 
-    The loss lies above its tangent, so no point is lower than the least of tangent plus penalty.
-    That has a minimum where a ridge or a bound stops each coordinate's fall. A pure lasso
-    coordinate that can fall would fall for ever, but the optimum has sum_j lasso_j |w_j| <= value.
-    So if none falls faster than `excess` times its lasso, all together gain at most about
-    excess * value. `diagonal` is the Hessian's, or None to compute it.
+    `diagonal` is the Hessian's, or None to compute it.
     """
-    corners = objective.penalty.corners
-    assert corners
     if diagonal is None:
         diagonal = objective.data.curvature(point.fitted).diagonal()
-    rates = corners.steepest(point.coefficients, point.gradient)
-    at = np.flatnonzero(~(rates <= 0))
-    rates, w, lasso = rates[at], point.coefficients[at], corners.lasso[at]
-    share = np.where(at < objective.n_weights, _ITERATIVE_FLOOR, _INTERCEPT_FLOOR)
-    ridge = np.maximum(objective.penalty.ridge[at], share * diagonal[at])
-    room = np.maximum(corners.upper[at] - w, w - corners.lower[at])
-    falls = np.minimum(rates * (rates / (2 * ridge)), rates * room)
-
-    # Either bound may be used for a coordinate. Try leaving the k fastest to the first, for all k.
-    excess = rates / lasso
-    order = np.argsort(-excess)
-    by_ridge = np.append(0, np.cumsum(falls[order]))
-    by_lasso = np.append(excess[order], 0) * (
-        point.value + kernels.dot(corners.lasso, np.abs(point.coefficients))
-    )
-    gap = float((by_ridge + by_lasso).min())
-    return gap if gap >= 0 else np.inf
+    floor = _ITERATIVE_FLOOR * diagonal
+    floor[objective.n_weights :] = _INTERCEPT_FLOOR * diagonal[objective.n_weights :]
+    return objective.penalty.gap(point.coefficients, point.gradient, point.value, floor)

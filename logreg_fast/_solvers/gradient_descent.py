@@ -18,11 +18,8 @@ def descend(
     """The coefficients after exactly `n_steps` steps, and the cost before each step."""
     data, design, n_outputs = objective.data, objective.data.design, objective.n_outputs
     coefficients = pad(objective.penalty.within_bounds(start), n_outputs).copy()
-    ridge, proximal = pad(objective.penalty.ridge, n_outputs), None
-    if corners := objective.penalty.corners:
-        parts = (corners.lasso, corners.lower, corners.upper)
-        proximal = kernels.Proximal(*(pad(part, n_outputs) for part in parts))
-    descent = kernels.Descent(coefficients, ridge, proximal, rate, data.total_weight)
+    penalty = objective.penalty.rearranged(lambda values: pad(values, n_outputs))
+    descent = kernels.Descent(coefficients, penalty.ridge, penalty.kernel, rate, data.total_weight)
     # One block has nothing to share out, so its steps run back to back in the kernel.
     local = data if isinstance(data, Observations) and data.design.is_one_block(n_outputs) else None
     batch = int(MOST_WORK / (design.sweep_work(n_outputs) + 500)) if local else 1

@@ -8,69 +8,100 @@ from .._typing import Floats
 ROUNDING = 1e-14  # relative changes of the value below this are noise
 
 _SUFFICIENT_DECREASE = 1e-4
-# Shares of the first slope, above which a step is doubled, and then doubled again. A Newton step
-# down an exponential tail leaves 1/e of it.
-_STILL_STEEP = 0.2
-_STEEP = 0.03
+# Shares of the first slope that a step leaves.
+_BENT = 0.6  # a shortened step must leave less
+_SHORT_NEWTON = 0.2  # above this, a Newton step is doubled: down an exponential tail it leaves 1/e
+_SHORT_PROXIMAL = 0.5  # and above this, any step under a penalty with corners
+_STEEP = 0.03  # above this, a doubled step is doubled again
 _MAX_TRIALS = 40
+_LONGEST = 1024
+
+_Trial = tuple[float, Point, float]  # a length, the point there, and the slope there
 
 
 def search_line(
     objective: Objective, start: Point, direction: Floats, slope: float, is_newton: bool
 ) -> Point | None:
     """A point along `direction` that is no worse than `start`, or None."""
-    noise, penalty = ROUNDING * start.value, objective.penalty
-
-    def at(length: float) -> tuple[Point, float]:
-        point = objective.evaluate(penalty.moved(start.coefficients, direction, length))
-        return point, penalty.arriving_slope(point.gradient, point.coefficients, direction)
-
-    length = 1.0
-    for _ in range(_MAX_TRIALS):
-        point, new_slope = at(length)
-        # By convexity, a slope that is still negative proves a decrease that rounding may hide.
-        limit = start.value + _SUFFICIENT_DECREASE * length * slope + noise
-        if point.value <= limit or (new_slope <= 0 and point.value < 2 * start.value):
-            break
-        # The minimum of the parabola through both values and the first slope.
-        excess = point.value - start.value - length * slope
-        length *= min(0.5, max(0.05, -length * slope / (2 * excess)))
-    else:
-        return None
-
-    if penalty.corners and length == 1 and new_slope < slope / 2:
-        # Weight is drifting between columns that nearly repeat each other. The objective is linear
-        # that way until a coefficient reaches zero, which coordinate descent would take ages to do.
-        while length < 1 << 20 and (further := at(4 * length)[0]).value < point.value - noise:
-            point, length = further, 4 * length
-        if length > 1:
-            return point
-
+    line = _Line(objective, start, direction, slope)
+    _, point, new_slope = unit = line.at(1)
+    if not line.is_lower(unit):
+        return line.shortened(unit)
     # Logistic curvature fades as rows are fitted, so steps fall short. A longer one repays a Newton
-    # step, but would magnify the error of a rougher direction.
-    is_flat = -slope < 10 * noise
-    if length < 1 or new_slope >= _STILL_STEEP * slope or not (is_newton or is_flat):
+    # step, but would magnify the error of a rougher direction. Under a lasso, weight also drifts
+    # between columns that nearly repeat each other, in a straight line until one reaches zero.
+    if is_newton or line.is_flat:
+        is_short = new_slope < _SHORT_NEWTON * slope
+    else:
+        is_short = bool(objective.penalty.corners) and new_slope < _SHORT_PROXIMAL * slope
+    return line.extended(unit) if is_short else point
+
+
+class _Line:
+    def __init__(self, objective: Objective, start: Point, direction: Floats, slope: float) -> None:
+        self._objective = objective
+        self._start = start
+        self._direction = direction
+        self._slope = slope
+        self._noise = ROUNDING * start.value
+        self.is_flat = -slope < 10 * self._noise
+
+    def at(self, length: float) -> _Trial:
+        penalty, direction = self._objective.penalty, self._direction
+        point = self._objective.evaluate(penalty.moved(self._start.coefficients, direction, length))
+        return length, point, penalty.arriving_slope(point.gradient, point.coefficients, direction)
+
+    def is_lower(self, trial: _Trial) -> bool:
+        length, point, slope = trial
+        limit = self._start.value + _SUFFICIENT_DECREASE * length * self._slope + self._noise
+        # By convexity, a slope that is still negative proves a decrease that rounding may hide.
+        return point.value <= limit or (slope <= 0 and point.value < 2 * self._start.value)
+
+    def shortened(self, beyond: _Trial) -> Point | None:
+        """A lower point short of `beyond`, where the slope has begun to give way (Wolfe's rule).
+
+        A well-fitted row has no curvature to warn of a step that misfits it, so the objective
+        falls in a straight line and then meets a wall. Only from the foot of that wall can the next
+        step see the row.
+        """
+        before = 0.0, self._start, self._slope
+        for _ in range(_MAX_TRIALS):
+            (near, low, low_slope), (far, high, high_slope) = before, beyond
+            # Where the two tangents meet, as a share of the way: a little beyond the first wall.
+            chord = (high.value - low.value) / (far - near)
+            meeting = (high_slope - chord) / max(high_slope - low_slope, 1e-300)
+            _, point, slope = trial = self.at(
+                near + (far - near) * min(max(0.05, 0.85 * meeting), 0.9)
+            )
+            if not self.is_lower(trial):
+                beyond = trial
+            elif slope > _BENT * self._slope or far - near < 0.01 * near:
+                return point
+            else:
+                before = trial
+        return before[1] if before[0] else None
+
+    def extended(self, unit: _Trial) -> Point:
+        """The step, doubled for as long as that helps."""
+        # Where the gain is lost in rounding, one far-out row is holding back a column, and may need
+        # a long stride: only that column's own derivative can tell when it has gone too far.
+        leader = self._leading_term() if self.is_flat else None
+        (length, point, slope), penalty = unit, self._objective.penalty
+        while length < _LONGEST and (self.is_flat or slope < _STEEP * self._slope):
+            length, further, slope = self.at(2 * length)
+            overshot = leader is not None and (
+                penalty.arriving_slope(further.gradient, further.coefficients, leader) > 0
+            )
+            if overshot or not further.value <= point.value + self._noise:
+                break
+            point = further
         return point
 
-    # Where the gain is lost in rounding, one far-out row is holding back a column, and may need a
-    # long stride: only that column's own derivative can tell when it has gone too far.
-    leader = _leading_term(objective, start, direction) if is_flat else None
-    while length < (1024 if is_flat else 4) and (is_flat or new_slope < _STEEP * slope):
-        length *= 2
-        further, new_slope = at(length)
-        overshot = leader is not None and (
-            penalty.arriving_slope(further.gradient, further.coefficients, leader) > 0
-        )
-        if overshot or not further.value <= point.value + noise:
-            break
-        point = further
-    return point
-
-
-def _leading_term(objective: Objective, start: Point, direction: Floats) -> Floats:
-    """`direction` with zeros for all terms but the one that promises the most."""
-    gains = objective.penalty.subgradient(start.gradient, start.coefficients) * direction
-    term = gains.reshape(objective.n_terms, -1).sum(axis=1).argmin()
-    leader = np.zeros_like(direction)
-    leader.reshape(objective.n_terms, -1)[term] = direction.reshape(objective.n_terms, -1)[term]
-    return leader
+    def _leading_term(self) -> Floats:
+        """The direction with zeros for all terms but the one that promises the most."""
+        start, table = self._start, self._direction.reshape(self._objective.n_terms, -1)
+        slopes = self._objective.penalty.subgradient(start.gradient, start.coefficients)
+        term = (slopes.reshape(table.shape) * table).sum(axis=1).argmin()
+        leader = np.zeros_like(table)
+        leader[term] = table[term]
+        return leader.ravel()

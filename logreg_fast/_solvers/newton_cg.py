@@ -14,9 +14,8 @@ from .._typing import Floats
 from .certificate import EXACT_FLOOR, charges, duality_gap, iterative_floor
 from .preconditioners import Preconditioner
 
-dot, add_scaled = kernels.dot, kernels.add_scaled
-
 _MOST_PRODUCTS = 2000  # for one step
+_SHELF_LIFE = 16  # products, after which a new preconditioner costs little beside them
 _ROUGHEST = 0.1  # the share of its residual that a step may leave
 
 
@@ -34,6 +33,8 @@ class NewtonCG:
         self._precondition = precondition
         self._budget = budget
         self._is_new = True
+        self._preconditioned_at = math.inf  # the value there
+        self._n_products = 0  # since then
         self._step: Floats | None = None
         self._floor = np.zeros(objective.size)
         self._leftover = math.inf  # the part of the duality gap that the step leaves unexplained
@@ -58,43 +59,38 @@ class NewtonCG:
             diagonal = self._curvature.intercept_block().diagonal()
             self._floor[-objective.n_intercepts :] = EXACT_FLOOR * diagonal
         pull = point.gradient * charges(objective, self._floor)
-        self._leftover = dot(pull, point.gradient)
+        self._leftover = kernels.dot(pull, point.gradient)
         return pull
 
     def _conjugate_gradients(self, point: Point, target: float) -> Floats:
         objective = self._objective
-        preconditioner = self._precondition(objective, point)
-        self._floor = iterative_floor(objective, preconditioner.diagonal)
-        charge = charges(objective, self._floor)
-        step, residual = np.zeros(objective.size), -point.gradient
-        search = preconditioner.solve(residual)
-        size = first_size = dot(residual, search)
-        decrease = 0.0
+        if self._preconditioned_at > 1.5 * point.value or self._n_products > _SHELF_LIFE:
+            self._preconditioner = self._precondition(objective, point)
+            self._floor = iterative_floor(objective, self._preconditioner.diagonal)
+            self._charge = charges(objective, self._floor)
+            self._preconditioned_at, self._n_products = point.value, 0
+        step, search, residual = np.zeros(objective.size), np.zeros(objective.size), -point.gradient
+        state = kernels.Conjugate(step, residual, search, objective.penalty.ridge, self._charge)
+        state.turn(self._preconditioner.solve(residual))
+        first_size, decrease = state.size, 0.0
 
         for n_products in range(1, _MOST_PRODUCTS):
             # The duality gap will be about `decrease + leftover`, and after the step, `leftover`.
-            self._leftover = dot(residual * residual, charge) if size < 30 * target else math.inf
-            if self._leftover <= target / 2 or not size > 0 or self._budget <= 0:
+            if state.leftover <= target / 2 or not state.size > 0 or self._budget <= 0:
                 break
-            product = self._curvature.times(search)
-            product += objective.penalty.ridge * search
+            self._step, gain = step, state.advance(self._curvature.times(search))
             self._budget -= 1
-            length = size / max(dot(search, product), 1e-300)
-            add_scaled(step, length, search)
-            add_scaled(residual, -length, product)
-            self._step, gain = step, length * size / 2
+            self._n_products += 1
             decrease += gain
-            solved = preconditioner.solve(residual)
-            size, last_size = dot(residual, solved), size
-            search *= size / last_size
-            search += solved
+            state.turn(self._preconditioner.solve(residual))
             # Far from the optimum a rough step will do, once the model's gains have tailed off.
             accuracy = min(_ROUGHEST, math.sqrt(max(decrease, 0) / point.value))
             is_enough = (
-                n_products * gain <= 3 * accuracy * decrease and size < accuracy * first_size
+                n_products * gain <= 3 * accuracy * decrease and state.size < accuracy * first_size
             )
-            if (is_enough and decrease > target) or size < 1e-24 * first_size:
+            if (is_enough and decrease > target) or state.size < 1e-24 * first_size:
                 break
+        self._leftover = state.leftover
         return search if self._step is None else step
 
     def gap(self, point: Point, target: float) -> float:

@@ -28,8 +28,7 @@ def from_fewer_rows(data: Observations, penalty: Penalty, solve: Solve) -> Float
     sample = Objective(data, penalty)
     if sample.has_free_weights:
         # A rare column can separate a sample, and would start where its rows have no curvature.
-        ridge = np.where(penalty.is_zero(), _unit_ridge(data), penalty.ridge)
-        sample = Objective(data, Penalty(ridge, penalty.corners))
+        sample = Objective(data, penalty.with_ridge_where_zero(_unit_ridge(data)))
     # It misses the true optimum by about half a unit of loss for each coefficient.
     noise = sample.size / 2 * data.total_weight / sample.n_rows / sample.null_value()
     return solve(sample, Stopping(min(noise, 0.1), 20, needs_proof=False)).point.coefficients
@@ -58,21 +57,6 @@ def without_far_rows(objective: Objective, solve: Solve) -> Floats | None:
     if data is None or data.design.n_rows == objective.n_rows or not data.class_weights.all():
         return None
     return solve(Objective(data, objective.penalty), Stopping(1e-8, 100)).point.coefficients
-
-
-def from_used_columns(
-    objective: Objective, data: Observations, gap: float, solve: Solve
-) -> Floats | None:
-    """The optimum without the empty columns, if most are: hashed features leave many."""
-    columns = data.design.used_columns()
-    if 2 * len(columns) > data.design.n_columns:
-        return None
-    at = objective.coordinates_of(columns)
-    smaller = Objective(data.take_columns(columns), objective.penalty.take(at))
-    coefficients = np.zeros(objective.size)
-    # The loop that follows proves the gap from the gradient alone, which is looser.
-    coefficients[at] = solve(smaller, Stopping(gap / 100, 200)).point.coefficients
-    return coefficients
 
 
 def from_row_span(data: Observations, ridge: float, gap: float, solve: Solve) -> Floats:

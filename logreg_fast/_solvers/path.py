@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._problem.objective import NotFiniteError, Objective
-from .._problem.penalty import Corners, Penalty
+from .._problem.penalty import Penalty
 from .._problem.rows import Rows
 from .._typing import Floats
 from .newton import Solution, Stopping
@@ -14,10 +14,10 @@ from .solver import Solver, solve
 
 
 def follow_path(
-    data: Rows, penalty: Penalty, Cs: Floats, stopping: Stopping
+    data: Rows, penalty: Penalty, Cs: Floats, stopping: Stopping, start: Floats | None = None
 ) -> Iterator[tuple[int, Objective, Solution]]:
     """Solve at penalty / C from the smallest C up. Yields each C's index, problem and solution."""
-    solver = Solver()
+    solver = Solver(start)
     behind: list[tuple[float, Floats]] = []  # log C and the coefficients, at the last two points
     for index in np.argsort(Cs).tolist():
         objective, log_C, guess = Objective(data, penalty.at(Cs[index])), math.log(Cs[index]), None
@@ -30,35 +30,14 @@ def follow_path(
         yield index, objective, solution
 
 
-def entry_point(data: Rows, penalty: Penalty) -> float:
-    """The C at which the first penalised coefficient leaves zero; infinity if none ever does.
-
-    A ridge holds none at zero, so it is counted as a lasso a thousand times weaker, as glmnet does.
-    """
-    unlimited = np.full(len(penalty.ridge), np.inf)
-    corners = penalty.corners or Corners(np.zeros(len(unlimited)), -unlimited, unlimited)
-    strength = np.maximum(corners.lasso, penalty.ridge / 1000)
-    is_held = strength > 0
-    at_rest = np.clip(0, corners.lower, corners.upper)
-    held = Corners(
-        corners.lasso,
-        np.where(is_held, at_rest, corners.lower),
-        np.where(is_held, at_rest, corners.upper),
-    )
-    objective = Objective(data, Penalty(penalty.ridge, held))
-    if (
-        not data.has_offsets
-        and np.count_nonzero(~is_held) == objective.n_intercepts
-        and not at_rest.any()
-    ):
-        point = objective.evaluate(objective.null_model())
-    else:
+def entry_point(data: Rows, penalty: Penalty) -> tuple[float, Floats]:
+    """The C at which a penalised coefficient first moves, or infinity, and the optimum up to it."""
+    objective = Objective(data, penalty.pinned())
+    start = objective.null_model()
+    if data.has_offsets or objective.has_free_weights or start[: objective.n_weights].any():
         point = solve(objective, Stopping(1e-14, 200)).point
-    loss_gradient = point.gradient - penalty.ridge * point.coefficients
-    pulls = Corners(np.zeros(len(unlimited)), corners.lower, corners.upper).steepest(
-        point.coefficients, loss_gradient
-    )
-    if np.isnan(loss_gradient).any():
+    else:
+        point = objective.evaluate(start)
+    if np.isnan(point.gradient).any():
         raise NotFiniteError
-    largest = (pulls[is_held] / strength[is_held]).max(initial=0)
-    return float((1 - 1e-9) / largest) if largest > 0 else np.inf
+    return penalty.entry_point(point.coefficients, point.gradient), point.coefficients

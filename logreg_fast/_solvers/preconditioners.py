@@ -7,6 +7,7 @@ import numpy as np
 
 from .._kernels import kernels
 from .._problem.blocks import LEAST_WORK, MOST_WORK
+from .._problem.forms import add_ridge
 from .._problem.objective import NotFiniteError, Objective, Point
 from .._problem.threads import Threads
 from .._typing import Floats
@@ -27,12 +28,8 @@ class Cholesky:
     """The factor of matrix + diag(ridge). It takes over `matrix`, a padded upper triangle."""
 
     def __init__(self, matrix: Floats, ridge: Floats, keep_weak: bool = False) -> None:
-        size, width = matrix.shape
-        on_diagonal = matrix.ravel()[:: width + 1]
-        on_diagonal += ridge
-        self.diagonal = on_diagonal.copy()
-        if not math.isfinite(self.diagonal.max()):
-            raise NotFiniteError
+        size = len(matrix)
+        self.diagonal = add_ridge(matrix, ridge)
         self._factor = matrix
         self._inverse_pivots = np.empty(size)
         self.n_weak = 0
@@ -75,11 +72,11 @@ class ClassBlocks:
         self._objective = objective
         n_outputs = objective.n_outputs
         blocks = objective.data.class_hessians(point.fitted, n_samples)
-        ridge = objective.penalty.ridge
+        ridges = objective.penalty.ridge.reshape(-1, n_outputs).T.copy()
         is_large = objective.n_terms**2 > LEAST_WORK / 2
         self._threads = objective.data.design.threads if is_large else Threads(1)
         self._factors = self._threads.map(
-            lambda k: Cholesky(blocks[k], ridge[k::n_outputs], keep_weak=True), n_outputs
+            lambda k: Cholesky(blocks[k], ridges[k], keep_weak=True), n_outputs
         )
         self.diagonal = np.stack([factor.diagonal for factor in self._factors], axis=1).ravel()
 
@@ -117,10 +114,5 @@ class Diagonal:
         if self._means is None:
             return self._objective.balanced(vector * self._inverse)
         solution = np.empty_like(vector)
-        table, given = (flat.reshape(self._objective.n_terms, -1) for flat in (solution, vector))
-        np.multiply(self._means, -given[-1], out=table[:-1])
-        table[-1] = 0
-        solution += vector
-        solution *= self._inverse
-        table[-1] -= np.einsum("jk,jk->k", self._means, table[:-1])
+        kernels.solve_centred(self._means, self._inverse, vector, solution)
         return self._objective.balanced(solution)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .._problem.objective import Objective, Point
+from .._problem.rows import Fitted
 from .._typing import Floats
 from .certificate import corner_gap
 from .line_search import ROUNDING
@@ -12,6 +13,34 @@ from .quadratic import ColumnModel, GramModel
 
 _DRIFT = 3e-3  # the share of the value, lost since a Hessian was taken, that outdates it
 _LEAST_DAMPING = 1e-10
+
+
+class _Damping:
+    """Levenberg's remedy: after a step that broke its promise, every row is given some curvature.
+
+    A well-fitted row has none to warn of a step that would misfit it, and a lasso adds none.
+    """
+
+    def __init__(self, objective: Objective, least: float) -> None:
+        self._objective = objective
+        self._share = self._least = least
+        self._hoped_for = math.inf
+
+    def expect(self, point: Point, step: Floats) -> None:
+        slope = self._objective.penalty.slope(point.gradient, point.coefficients, step)
+        self._hoped_for = point.value * (1 + ROUNDING) + slope / 8
+
+    def is_let_down(self, point: Point) -> bool:
+        return point.value > self._hoped_for
+
+    def fitted(self, point: Point) -> Fitted:
+        """What to take the next model's curvature from."""
+        if self.is_let_down(point):
+            self._share = min(1.0, max(10 * self._share, 1e-3))
+        else:
+            self._share = self._share / 10 if self._share > 10 * _LEAST_DAMPING else self._least
+        data = self._objective.data
+        return data.blurred(point.fitted, self._share) if self._share else point.fitted
 
 
 class GramNewton:
@@ -23,6 +52,7 @@ class GramNewton:
         self._always_refreshes = refresh_cost <= 1 and n_samples >= objective.n_rows
         self._last: Point | None = None
         self._age = self._n_directions = 0
+        self._damping = _Damping(objective, 0)
 
     @property
     def is_exact(self) -> bool:
@@ -38,25 +68,34 @@ class GramNewton:
         last, self._last = self._last, point
         self._n_directions += 1
         self._age += 1
-        is_done = last is not None and self.gap(point, target) <= target
+        self._gap = math.inf if last is None else self._bound(point)
+        is_done = self._gap <= target
         if is_done and not self.is_exact:
             return np.zeros(self._objective.size)
         if last is None or self._always_refreshes or self._is_outdated(point):
-            self._model = GramModel(self._objective, point, self._n_samples)
+            fitted = self._damping.fitted(point)
+            curvature = self._objective.data.curvature(fitted, self._n_samples)
+            self._model = GramModel(self._objective, curvature)
             self._refreshed_at, self._age = point.value, 0
         else:
             self._model.learn(
                 point.coefficients - last.coefficients, point.gradient - last.gradient
             )
-        return self._model.minimiser(point, 1e-12 if is_done else 1e-5) - point.coefficients
+        step = self._model.minimiser(point, 1e-12 if is_done else 1e-5) - point.coefficients
+        self._damping.expect(point, step)
+        return step
 
     def _is_outdated(self, point: Point) -> bool:
         if self._age > 6 + 2 * self._refresh_cost:  # slow: the sample has missed something
             self._n_samples *= 3
             return True
-        return self._refreshed_at - point.value > _DRIFT * max(1, self._refresh_cost) * point.value
+        drift = _DRIFT * max(1, self._refresh_cost) * point.value
+        return self._refreshed_at - point.value > drift or self._damping.is_let_down(point)
 
     def gap(self, point: Point, target: float) -> float:
+        return self._gap if self._n_directions > 1 else self._bound(point)
+
+    def _bound(self, point: Point) -> float:
         return corner_gap(self._objective, point, self._model.diagonal)
 
 
@@ -67,28 +106,20 @@ class ColumnNewton:
         """`budget` is the number of epochs after which another method should be tried."""
         self._objective = objective
         self._budget = budget
-        self._damping = _LEAST_DAMPING
-        self._hoped_for: float | None = None  # the value after a full step, if it keeps its promise
+        self._damping = _Damping(objective, _LEAST_DAMPING)
 
     @property
     def is_spent(self) -> bool:
         return self._budget <= 0
 
     def direction(self, point: Point, target: float) -> Floats:
-        # A well-fitted row has no curvature to warn of a step that would misfit it. Where that has
-        # spoilt a step, damping (Levenberg's remedy) keeps the next ones shorter.
-        if self._hoped_for is not None and point.value > self._hoped_for:
-            self._damping = min(1.0, max(10 * self._damping, 1e-3))
-        else:
-            self._damping = max(self._damping / 10, _LEAST_DAMPING)
-        model = ColumnModel(self._objective, point, self._damping)
+        model = ColumnModel(self._objective, point, self._damping.fitted(point))
         self._gap = corner_gap(self._objective, point, model.diagonal)
         if self._gap <= target:  # no step is needed
             return np.zeros(self._objective.size)
         step = model.minimiser(point, 1e-2, self._budget) - point.coefficients
         self._budget -= model.n_epochs
-        slope = self._objective.penalty.slope(point.gradient, point.coefficients, step)
-        self._hoped_for = point.value * (1 + ROUNDING) + slope / 8
+        self._damping.expect(point, step)
         return step
 
     def gap(self, point: Point, target: float) -> float:

@@ -10,6 +10,7 @@ from .._problem.observations import THINNING, Observations
 from .._problem.penalty import Penalty
 from .._typing import Floats
 from . import openings, plan
+from .compaction import Compaction
 from .newton import Solution, Stopping, minimise
 from .preconditioners import WholeHessian
 from .separation import hidden_direction
@@ -29,6 +30,7 @@ class Solver:
     def __init__(self, start: Floats | None = None) -> None:
         self._start = start
         self._last: tuple[Point, Penalty] | None = None
+        self._compaction: Compaction | None = None
         self._subset: Subset | None = None
         self._sample_scale = 1  # times the rows that the plan would sample for a Hessian
 
@@ -36,6 +38,14 @@ class Solver:
         self, objective: Objective, stopping: Stopping, guess: Floats | None = None
     ) -> Solution:
         """`guess` is tried as a better start than the last solution."""
+        if self._last is None and (compaction := Compaction.if_worthwhile(objective)):
+            self._compaction, self._start = compaction, compaction.coefficients(self._start)
+        if not (compaction := self._compaction):
+            return self._solve(objective, stopping, guess)
+        guess = compaction.coefficients(guess)
+        return compaction.spread(self._solve(compaction.objective(objective), stopping, guess))
+
+    def _solve(self, objective: Objective, stopping: Stopping, guess: Floats | None) -> Solution:
         opened = None
         if self._last is not None:
             point = objective.carry_over(*self._last)
@@ -89,17 +99,19 @@ def _second_look(objective: Objective, stopping: Stopping, solution: Solution) -
 
 
 def _first_point(objective: Objective, start: Floats | None) -> Point:
+    """At `start`, unless the null model is better."""
+    given = None
     if start is not None:
         start = objective.penalty.within_bounds(start)
-        point = objective.evaluate(
+        given = objective.evaluate(
             start if objective.penalty.corners else objective.balanced(start)
         )
-        if point.value < objective.null_value():
-            return point
-    point = objective.evaluate(objective.null_model())
-    if not (math.isfinite(point.value) and np.isfinite(point.gradient).all()):
+        if given.value < objective.null_value():
+            return given
+    null = objective.evaluate(objective.null_model())
+    if not (math.isfinite(null.value) and np.isfinite(null.gradient).all()):
         raise NotFiniteError
-    return point
+    return given if given and given.value < null.value else null
 
 
 def _opening(objective: Objective, stopping: Stopping) -> Floats | None:
@@ -116,10 +128,6 @@ def _opening(objective: Objective, stopping: Stopping) -> Floats | None:
     if not isinstance(data, Observations) or objective.penalty.corners:
         return None
 
-    if design.is_sparse and design.n_stored < objective.size:
-        opened = openings.from_used_columns(objective, data, stopping.gap, solve)
-        if opened is not None:
-            return opened
     ridge = objective.penalty.even_ridge(objective.n_weights)
     # The dual has a variable for each row, and each visit solves an equation for it.
     dual_cost = 15 * (2 * design.sweep_work(1) + 500 * n_rows) * max(1, n_rows / design.n_terms / 4)

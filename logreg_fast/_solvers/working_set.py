@@ -38,9 +38,7 @@ class WorkingSet:
         guess: Floats | None,
     ) -> None:
         """`solve` works on all the columns that it is given, and may start from a `guess`."""
-        assert objective.penalty.corners
         self._objective = objective
-        self._corners = objective.penalty.corners
         self._solve = solve
         self._guess = guess
         self._gap = math.inf
@@ -50,19 +48,18 @@ class WorkingSet:
     @staticmethod
     def suits(objective: Objective, point: Point) -> bool:
         """Whether there are enough columns to leave out."""
-        assert objective.penalty.corners
         n_columns = objective.data.design.n_columns
         if n_columns < 4 * _FEWEST_COLUMNS and objective.size < _MANY_COEFFICIENTS:
             return False
-        is_used = (point.coefficients != 0) | (objective.penalty.corners.lasso == 0)
+        is_used = (point.coefficients != 0) | ~objective.penalty.holds_at_zero()
         if objective.data.design.is_sparse and objective.n_rows > 4 * n_columns:
             # With rows to spare, most columns that want to enter will stay.
-            is_used |= objective.penalty.corners.steepest(point.coefficients, point.gradient) > 0
+            is_used |= objective.penalty.steepest(point.coefficients, point.gradient) > 0
         return 4 * int(np.count_nonzero(_by_column(objective, is_used))) < n_columns
 
     def direction(self, point: Point, target: float) -> Floats:
         objective = self._objective
-        rates = self._corners.steepest(point.coefficients, point.gradient)
+        rates = objective.penalty.steepest(point.coefficients, point.gradient)
         is_used = _by_column(objective, point.coefficients != 0)
         is_wanted = is_used | _by_column(objective, rates > 0)
         n_used, n_wanted = int(np.count_nonzero(is_used)), int(np.count_nonzero(is_wanted))
@@ -97,8 +94,7 @@ class WorkingSet:
 
     def _choose(self, rates: Floats, is_used: Array, n_used: int, n_wanted: int) -> Subset:
         n_columns = len(is_used)
-        # Nearness to entering: the pull on a coefficient as a share of what holds it at zero.
-        nearness = _by_column(self._objective, rates / (self._corners.lasso + 1e-300))
+        nearness = _by_column(self._objective, self._objective.penalty.nearness(rates))
         nearness[is_used] = np.inf
         # Room to grow, and from the start as many as can be copied in a fraction of a pass.
         count = min(max(3 * n_used, n_columns // 40), 2 * n_wanted)

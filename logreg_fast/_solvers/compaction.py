@@ -1,0 +1,52 @@
+"""Sparse data without its empty columns, of which hashed or rare features leave many."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._problem.objective import Objective
+from .._problem.observations import Observations
+from .._typing import Floats, Indices
+from .newton import Solution
+
+
+class Compaction:
+    """The coefficient of an empty column is zero at the optimum, so a solver need not carry it."""
+
+    def __init__(self, objective: Objective, columns: Indices) -> None:
+        self._data = objective.data.take_columns(columns)
+        self._kept = objective.coordinates_of(columns)
+        self._size = objective.size
+
+    @classmethod
+    def if_worthwhile(cls, objective: Objective) -> "Compaction | None":
+        data = objective.data
+        if not (isinstance(data, Observations) and data.design.is_sparse):
+            return None
+        if data.design.n_stored > 4 * objective.size or objective.size < 64:
+            return None  # the passes take the time, whatever the width
+        columns = data.design.used_columns()
+        if 3 * len(columns) > 2 * data.design.n_columns or not objective.penalty.allows_zeros():
+            return None
+        return cls(objective, columns)
+
+    def objective(self, whole: Objective) -> Objective:
+        return Objective(self._data, whole.penalty.take(self._kept))
+
+    def coefficients(self, whole: Floats | None) -> Floats | None:
+        return None if whole is None else whole[self._kept]
+
+    def spread(self, solution: Solution) -> Solution:
+        """The solution for all columns."""
+        point, ray = solution.point, solution.separation
+        coefficients, gradient = self._spread(point.coefficients), self._spread(point.gradient)
+        return replace(
+            solution,
+            point=replace(point, coefficients=coefficients, gradient=gradient),
+            separation=None if ray is None else self._spread(ray),
+        )
+
+    def _spread(self, values: Floats) -> Floats:
+        whole = np.zeros(self._size)
+        whole[self._kept] = values
+        return whole
