@@ -81,11 +81,12 @@ cdef int allocate_sweep(
     cdef bint needs_panel = layout.order != SPARSE and (
         squared or layout.picked != NULL or not multiplies_in_place(layout, width)
     )
-    allocate_tile(
-        tile, layout, min(tile_capacity(layout, width), layout.n_rows), width,
-        layout.n_columns if needs_panel else 0,
-        layout.n_columns <= FEW_COLUMNS or lies_by_columns(layout),
+    cdef Py_ssize_t capacity = min(tile_capacity(layout, width), layout.n_rows)
+    # The columns of a few rows would be mostly padding.
+    cdef bint by_columns = capacity >= 32 and (
+        layout.n_columns <= FEW_COLUMNS or lies_by_columns(layout)
     )
+    allocate_tile(tile, layout, capacity, width, layout.n_columns if needs_panel else 0, by_columns)
     tile.squared = squared
     return 0
 
