@@ -49,15 +49,16 @@ cdef inline vec log_one_plus(vec x) noexcept nogil:
     return s * polynomial(TWICE_ATANH_OVER_S, s * s)
 
 
-cdef inline vec log_one_plus_large(vec x) noexcept nogil:
-    """log(1 + x) for 0 <= x < 2^32. Powers of two are taken out of 1 + x until it is below 2."""
+cdef inline vec log_one_plus_large(vec x, Py_ssize_t bound) noexcept nogil:
+    """log(1 + x) for 1 <= 1 + x <= bound < 2^32. Powers of two come out until it is at most 2."""
     cdef vec n_halvings = splat(0), least
     cdef int k, bits
     for k in range(5):
         bits = 16 >> k
-        least = splat((1 << bits) - 1)
-        n_halvings = if_less(x, least, n_halvings, n_halvings + splat(bits))
-        x = if_less(x, least, x, (x - least) * splat(1.0 / (1 << bits)))
+        if bound > 1 << bits:
+            least = splat((1 << bits) - 1)
+            n_halvings = if_less(x, least, n_halvings, n_halvings + splat(bits))
+            x = if_less(x, least, x, (x - least) * splat(1.0 / (1 << bits)))
     return multiply_add(n_halvings, splat(0.6931471805599453), log_one_plus(x))
 
 

@@ -16,6 +16,7 @@ cdef struct Lines:
     Py_ssize_t stride     # bytes from one line to the next
     Py_ssize_t ahead      # bytes from a value to the one to prefetch while it is used
     const double* centre  # one for each column of X; NULL for none
+    bint overflow         # they do not fit in cache, so each product prefetches all of them
 
 
 cdef inline vec centred(
@@ -23,7 +24,7 @@ cdef inline vec centred(
     Py_ssize_t available, bint fetch_ahead,
 ) noexcept nogil:
     cdef const real* values = <const real*>(lines.first + line * lines.stride) + at
-    if fetch_ahead:
+    if fetch_ahead or (centring == EACH_LINE and lines.overflow):
         prefetch(<const char*>values + lines.ahead)
     if centring == UNCENTRED:
         return load(values, available)

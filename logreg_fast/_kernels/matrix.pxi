@@ -187,7 +187,7 @@ cdef inline void copy_by_columns(
 cdef void copy_runs(const real* _element, const Layout* layout, Panel panel) noexcept nogil:
     """From contiguous columns to a panel by columns. Adjacent rows go a vector at a time."""
     cdef Py_ssize_t[MAX_TILE_ROWS + 1] starts
-    cdef Py_ssize_t ahead = 3 * layout.column_stride, n_runs = 0, previous = -2, run, i, j
+    cdef Py_ssize_t n_runs = 0, previous = -2, run, ahead, i, j
     cdef const real* column
     cdef double* out
     cdef vec centre, values
@@ -199,6 +199,10 @@ cdef void copy_runs(const real* _element, const Layout* layout, Panel panel) noe
     for j in range(layout.n_columns):
         column = <const real*>(layout.values + j * layout.column_stride)
         out, centre = panel.values + j * panel.stride, splat(panel.centre[j])
+        ahead = 3 * layout.column_stride
+        if j + 3 >= layout.n_columns:  # on to the rows that follow
+            ahead = ((j + 3) % layout.n_columns - j) * layout.column_stride
+            ahead += panel.count * sizeof(real)
         for run in range(n_runs):
             i = starts[run]
             prefetch(<const char*>(column + panel.rows[i]) + ahead)

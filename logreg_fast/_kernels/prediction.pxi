@@ -64,7 +64,7 @@ cdef double softmax_log_probabilities(const LinkData* link, const Tile* tile) no
         rows.own[i] = argmax(tile.scores + i * tile.width, n_classes)
     exponentiate(tile, n_classes, tile.width, &rows)
     for i from 0 <= i < tile.count by LANES:
-        store(rows.rest + i, log_one_plus_large(load(rows.rest + i, tile.count - i)))
+        store(rows.rest + i, log_one_plus_large(load(rows.rest + i, tile.count - i), n_classes))
     for i in range(tile.count):
         z = tile.scores + i * tile.width
         for k in range(n_classes):

@@ -1,7 +1,7 @@
 # The links of the multinomial loss. A row of a tile holds a score for each class, then padding.
 #
 # A probability may round to 1, but the sum of the others, which is what the loss and its
-# derivatives need, keeps its digits. So 1 - p is never formed.
+# derivatives need, keeps its digits. So the links never form 1 - p.
 #
 # Each step is a loop of its own over the tile. What is done once a row then takes a vector of rows
 # at a time, and the exponentials skip the padding.
@@ -89,7 +89,7 @@ cdef inline double loss_of_rows(
     for i from 0 <= i < count by LANES:
         # If the row's own class is the likeliest, the bracket is zero. If not, the loss is large.
         loss = log_one_plus_large(
-            load(rows.rest + i, count - i) + (vec_load(rows.odds + i) - splat(1))
+            load(rows.rest + i, count - i) + (vec_load(rows.odds + i) - splat(1)), n_classes
         )
         weight = load_weights(link, first + i, count - i)
         total = multiply_add(weight, loss + load(rows.deficit + i, count - i), total)
@@ -186,3 +186,16 @@ cdef double softmax_tilt(const LinkData* link, const Tile* tile) noexcept nogil:
         for k from 0 <= k < n_classes by LANES:
             total = total + divergence_bound(vec_load(moves + k), load(room + k, n_classes - k))
     return lane_sum(total)
+
+
+def total_variances(const double[:, ::1] probabilities, double[::1] out):
+    """out_i = the sum of p (1 - p) over row i, to within rounding of 1."""
+    cdef Py_ssize_t n_classes = probabilities.shape[1], i, k
+    cdef vec total, p
+    with nogil:
+        for i in range(out.shape[0]):
+            total = splat(0)
+            for k from 0 <= k < n_classes by LANES:
+                p = load(&probabilities[i, k], n_classes - k)
+                total = multiply_add(p, splat(1) - p, total)
+            out[i] = lane_sum(total)

@@ -145,16 +145,19 @@ cdef void multiply_tile(
 
     cdef const char* first = layout.values + source_row(layout, tile.first) * layout.row_stride
     cdef Py_ssize_t ahead = tile.capacity * layout.row_stride  # to the next tile
+    cdef Py_ssize_t step = layout.column_stride
     cdef bint are_columns = tile.by_columns if tile.in_panel else layout.order == BY_COLUMN
     cdef Lines lines
     if tile.in_panel and are_columns:
-        lines = Lines(<const char*>panel, n_columns, tile.count, 8 * across, 0, NULL)
+        lines = Lines(<const char*>panel, n_columns, tile.count, 8 * across, 0, NULL, False)
     elif tile.in_panel:
-        lines = Lines(<const char*>panel, tile.count, n_columns, 8 * down, 0, NULL)
-    elif are_columns:
-        lines = Lines(first, n_columns, tile.count, layout.column_stride, ahead, layout.centre)
+        lines = Lines(<const char*>panel, tile.count, n_columns, 8 * down, 0, NULL, False)
+    elif not are_columns:
+        lines = Lines(first, tile.count, n_columns, layout.row_stride, ahead, layout.centre, False)
     else:
-        lines = Lines(first, tile.count, n_columns, layout.row_stride, ahead, layout.centre)
+        lines = Lines(first, n_columns, tile.count, step, ahead, layout.centre, False)
+        if n_columns * ahead > 1 << 20:  # the next tile would leave the cache before its turn
+            lines.ahead, lines.overflow = 8 * step, True
     if tile.in_panel or layout.element == FLOAT64:
         multiply_lines(<const double*>NULL, lines, are_columns, transposed, operand, out)
     else:

@@ -64,7 +64,8 @@ class Multinomial:
         return fitted * (1 - even) + even / self.n_classes
 
     def total_variance(self, fitted: Floats) -> Floats:
-        total: Floats = np.abs(1 - np.einsum("ik,ik->i", fitted, fitted))
+        total = np.empty(len(fitted))
+        kernels.total_variances(fitted, total)
         return total
 
     def hessian(self, design: Design, weights: Floats, fitted: Floats) -> Floats:

@@ -80,6 +80,7 @@ def test_derivatives_in_every_layout(shape, has_intercept, share_picked):
         total, gradient, fitted = data.evaluate(point.ravel())
         assert_close(total, -weights @ np.log(p[np.arange(len(y)), y]))
         assert_close(gradient, (terms.T * weights @ residuals).ravel())
+        assert_close(loss.total_variance(fitted), np.trace(blocks, axis1=1, axis2=2))
         curvature = data.curvature(fitted)
         assert_close(symmetric(curvature.matrix()), hessian)
         if "jumbled" not in name:  # duplicates are squared one by one
