@@ -50,7 +50,8 @@ def add_gram(
     """
     cdef const Layout* layout = &matrix.layout
     cdef Py_ssize_t n_terms = layout.n_columns + layout.has_intercept, stride = out.shape[1]
-    cdef bint by_columns = n_terms <= (256 if lies_by_columns(layout) else 2 * LANES + 4)
+    # Dot products suit a few columns, and many more of them where that saves a transposition.
+    cdef bint by_columns = n_terms <= (32 * LANES if lies_by_columns(layout) else 2 * LANES + 4)
     cdef Py_ssize_t depth = DOT_DEPTH if by_columns else GRAM_DEPTH
     cdef Py_ssize_t[DOT_DEPTH] taken
     cdef Tile tile
