@@ -187,10 +187,12 @@ cdef inline void copy_by_columns(
 cdef void copy_runs(const real* _element, const Layout* layout, Panel panel) noexcept nogil:
     """From contiguous columns to a panel by columns. Adjacent rows go a vector at a time."""
     cdef Py_ssize_t[MAX_TILE_ROWS + 1] starts
-    cdef Py_ssize_t n_runs = 0, previous = -2, run, ahead, i, j
+    cdef Py_ssize_t n_runs = 0, previous = -2, run, first, stop, ahead, i, j
     cdef const real* column
+    cdef const real* source
     cdef double* out
-    cdef vec centre, values
+    cdef double centre
+    cdef vec values
     for i in range(panel.count):
         starts[n_runs] = i
         n_runs += (panel.rows[i] & (LANES - 1) == 0) | (panel.rows[i] != previous + 1)
@@ -198,17 +200,22 @@ cdef void copy_runs(const real* _element, const Layout* layout, Panel panel) noe
     starts[n_runs] = panel.count
     for j in range(layout.n_columns):
         column = <const real*>(layout.values + j * layout.column_stride)
-        out, centre = panel.values + j * panel.stride, splat(panel.centre[j])
+        out, centre = panel.values + j * panel.stride, panel.centre[j]
         ahead = 3 * layout.column_stride
         if j + 3 >= layout.n_columns:  # on to the rows that follow
             ahead = ((j + 3) % layout.n_columns - j) * layout.column_stride
             ahead += panel.count * sizeof(real)
         for run in range(n_runs):
-            i = starts[run]
-            prefetch(<const char*>(column + panel.rows[i]) + ahead)
-            prefetch(<const char*>(column + panel.rows[i] + LANES - 1) + ahead)
-            values = load(column + panel.rows[i], starts[run + 1] - i)
-            store(out + i, (values - centre) * vec_load(panel.factors + i))
+            first, stop = starts[run], starts[run + 1]
+            source = column + panel.rows[first]
+            prefetch(<const char*>source + ahead)
+            prefetch(<const char*>(source + stop - first - 1) + ahead)
+            if stop - first == LANES:
+                values = load(source, LANES) - splat(centre)
+                store(out + first, values * vec_load(panel.factors + first))
+            else:  # a load of part of a vector would fetch the cache lines of all of it
+                for i in range(first, stop):
+                    out[i] = (column[panel.rows[i]] - centre) * panel.factors[i]
 
 
 cdef void copy_rows(

@@ -51,7 +51,7 @@ cdef inline double square_norm(Entries row) noexcept nogil:
     return inner(<const double*>row.values, <const double*>row.values, row.count)
 
 
-cdef inline double sparse_dot(Entries row, const double* vector) noexcept nogil:
+cdef inline double sum_products(Entries row, const double* vector) noexcept nogil:
     # Four sums, so that each addition need not wait for the one before. A short row has one: the
     # end of a second loop would be another branch to guess.
     cdef Py_ssize_t whole = row.count - row.count % 4 if row.count >= 16 else 0, at
@@ -66,6 +66,12 @@ cdef inline double sparse_dot(Entries row, const double* vector) noexcept nogil:
     for at in range(whole, row.count):
         a += value_at(row, at) * vector[column_at(row, at)]
     return a
+
+
+cdef inline double sparse_dot(Entries row, const double* vector) noexcept nogil:
+    if row.has_floats or row.has_wide_columns:
+        return sum_products(row, vector)
+    return sum_products(row, vector)  # SciPy's usual types get a loop without the tests
 
 
 cdef inline void sparse_axpy(
