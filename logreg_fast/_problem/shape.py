@@ -9,7 +9,7 @@ from .storage import Csr, Features
 from .threads import Threads
 
 _LINK_WORK = 12  # an exponential and a logarithm
-_CLASS_WORK = 5  # one class of a row of a softmax: 3 with AVX-512, 6 with AVX2
+_CLASS_WORK = 6  # one class of a row of a softmax, with AVX2; AVX-512 takes half
 _SPARSE_WORK = 3  # a stored value, with its index and its scattered coefficient
 _PRODUCT_SPEED = 12  # multiply-adds of a matrix product in the time that a pass reads one value
 
