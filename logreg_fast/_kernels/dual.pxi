@@ -35,20 +35,20 @@ cdef inline double solve_own_margin(double rest, double pull, double guess) noex
     return 1 - p if flipped else p
 
 
-cdef void visit_rows(
-    const Layout* layout, const LinkData* link, const int64_t[::1] order, DualState* state
+cdef inline void visit_rows(
+    Layout layout, const LinkData* link, const int64_t[::1] order, DualState* state
 ) noexcept nogil:
     cdef Entries row
     cdef Py_ssize_t visit, i
     cdef double weight, sign, margin, old, change, loss
     for visit in range(order.shape[0]):
         i = order[min(visit + 1, order.shape[0] - 1)]
-        prefetch_entries(entries_of(layout, source_row(layout, i)))
+        prefetch_entries(entries_of(&layout, source_row(&layout, i)))
         i = order[visit]
         weight = weight_of(link, i)
         if weight == 0:
             continue
-        row = entries_of(layout, source_row(layout, i))
+        row = entries_of(&layout, source_row(&layout, i))
         if state.pulls[i] == 0:
             state.pulls[i] = state.intercept_pull + state.C * square_norm(row)
 
@@ -83,14 +83,17 @@ def ascend_dual(
     double[::1] gaps,
 ):
     """Visit the rows in `order`. Returns their loss, as each was met."""
-    cdef const Layout* layout = &matrix.layout
+    cdef Layout layout = matrix.layout
     cdef DualState state = DualState(
         C, intercept_pull, &coefficients[0], 0, &multipliers[0], &pulls[0], &gaps[0], 0
     )
     with nogil:
         if layout.has_intercept:
             state.intercept = coefficients[layout.n_columns]
-        visit_rows(layout, &link.data, order, &state)
+        if has_usual_types(&layout):
+            visit_rows(layout, &link.data, order, &state)
+        else:
+            visit_rows(layout, &link.data, order, &state)
         if layout.has_intercept:
             coefficients[layout.n_columns] = state.intercept
     return state.loss

@@ -26,6 +26,11 @@ cdef inline Entries entries_of(const Layout* layout, Py_ssize_t row) noexcept no
     )
 
 
+cdef inline bint has_usual_types(const Layout* layout) noexcept nogil:
+    """SciPy's. A branch on this gives them loops without the tests."""
+    return layout.element != FLOAT32 and layout.columns64 == NULL
+
+
 cdef inline double value_at(Entries entries, Py_ssize_t at) noexcept nogil:
     if entries.has_floats:
         return (<const float*>entries.values)[at]
@@ -51,7 +56,7 @@ cdef inline double square_norm(Entries row) noexcept nogil:
     return inner(<const double*>row.values, <const double*>row.values, row.count)
 
 
-cdef inline double sum_products(Entries row, const double* vector) noexcept nogil:
+cdef inline double sparse_dot(Entries row, const double* vector) noexcept nogil:
     # Four sums, so that each addition need not wait for the one before. A short row has one: the
     # end of a second loop would be another branch to guess.
     cdef Py_ssize_t whole = row.count - row.count % 4 if row.count >= 16 else 0, at
@@ -68,16 +73,15 @@ cdef inline double sum_products(Entries row, const double* vector) noexcept nogi
     return a
 
 
-cdef inline double sparse_dot(Entries row, const double* vector) noexcept nogil:
-    if row.has_floats or row.has_wide_columns:
-        return sum_products(row, vector)
-    return sum_products(row, vector)  # SciPy's usual types get a loop without the tests
-
-
 cdef inline void sparse_axpy(
     double* out, double factor, Entries row, Py_ssize_t first=0
 ) noexcept nogil:
-    cdef Py_ssize_t at
+    cdef Py_ssize_t at, k
+    if row.count - first >= 64:  # a loop this tight is otherwise at the mercy of its alignment
+        while first + 4 <= row.count:
+            for k in range(4):
+                out[column_at(row, first + k)] += factor * value_at(row, first + k)
+            first += 4
     for at in range(first, row.count):
         out[column_at(row, at)] += factor * value_at(row, at)
 
@@ -151,17 +155,17 @@ cdef inline void multiply_rows(
 ) noexcept nogil:
     cdef Entries row
     cdef Py_ssize_t visit, i, at
-    cdef double value, factor
+    cdef double value
     for visit in range(rows.count):
         i = rows.order[visit]
         row = entries_of(&layout, rows.sources[i])
         if not transposed:
             add_sparse_scores(row, operand, width, out + i * width)
+        elif width == 1 and not squared:
+            sparse_axpy(out, operand[i], row)
         elif width == 1:
-            factor = operand[i]
             for at in range(row.count):
-                value = value_at(row, at)
-                out[column_at(row, at)] += (factor * value if squared else factor) * value
+                out[column_at(row, at)] += operand[i] * value_at(row, at) * value_at(row, at)
         else:
             for at in range(row.count):
                 value = value_at(row, at)
