@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._kernels import kernels
-from .._problem.storage import Csr
+from .._problem.storage import Csr, transposed
 from .._typing import Array, Floats
 from .numbers import as_contiguous, as_numbers
 
 _DATA_AXES = {"coo": 1, "csr": 1, "csc": 1, "dia": 2, "bsr": 3}
-_CACHED = 1 << 16  # stored values that stay in cache while they are sorted into rows
-_LEAST_RUN = 16  # values that a visit to a column should yield
 
 
 def is_sparse(X: object) -> bool:
@@ -26,7 +24,7 @@ def as_csr(X: Any) -> Csr:
     if X.format == "csr":
         return _compressed(X, X.shape)
     if X.format == "csc" and X.shape[1] < 1 << 31:
-        return _transposed(_compressed(X, X.shape[::-1]))
+        return transposed(_compressed(X, X.shape[::-1]))
     return as_csr(X.tocsr())
 
 
@@ -40,17 +38,6 @@ def _compressed(X: Any, shape: tuple[int, int]) -> Csr:
         as_contiguous(X.indptr, np.int64),
         shape,
     )
-
-
-def _transposed(by_columns: Csr) -> Csr:
-    """SciPy scatters each column over all the rows at once, which misses the cache."""
-    (n_columns, n_rows), size = by_columns.shape, by_columns.size
-    band = 1 + n_rows * max(_CACHED, _LEAST_RUN * n_columns) // size
-    values, columns = np.zeros(size, by_columns.dtype), np.zeros(size, np.int32)
-    cursors, starts = by_columns.row_starts.copy(), np.zeros(n_rows + 1, np.int64)
-    matrix = kernels.Matrix(by_columns)
-    kernels.sort_into_rows(matrix, min(band, n_rows), cursors, values.view("u1"), columns, starts)
-    return Csr(values, columns, starts, (n_rows, n_columns))
 
 
 def _check_structure(X: Any) -> None:

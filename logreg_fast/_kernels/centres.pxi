@@ -41,22 +41,14 @@ def dense_medians(Matrix sample not None, double[::1] out):
             memcpy(&out[first], table + SAMPLED // 2 * width, width * sizeof(double))
 
 
-cdef inline int64_t stored_column(const Layout* x, int64_t at) noexcept nogil:
-    return x.columns32[at] if x.columns32 else x.columns64[at]
-
-
-cdef inline double stored_value(const Layout* x, int64_t at) noexcept nogil:
-    return (<const double*>x.values)[at] if x.element == FLOAT64 else (<const float*>x.values)[at]
-
-
 def far_medians(Matrix sample not None, double far, double[::1] out):
     """Of the columns of a sparse matrix that lie `far` spreads from zero. Returns if any does.
 
     `out` starts as zeros. Such a column is stored in every row, so the first row lists them all.
     """
     cdef const Layout* x = &sample.layout
-    cdef int64_t start = x.row_starts[x.picked[0]], at
-    cdef Py_ssize_t width = x.row_starts[x.picked[0] + 1] - start, i, j
+    cdef Entries first = entries_of(x, x.picked[0]), row
+    cdef Py_ssize_t width = first.count, i, j, at
     cdef double middle, spread
     cdef bint is_full, is_far, found = False
     cdef double* table = <double*>calloc(SAMPLED * width + 1, sizeof(double))
@@ -64,12 +56,13 @@ def far_medians(Matrix sample not None, double far, double[::1] out):
         raise MemoryError
     with nogil:
         for j in range(width):  # for now, `out` holds each column's place in the table, from 1
-            out[stored_column(x, start + j)] = j + 1
+            out[column_at(first, j)] = j + 1
         for i in range(SAMPLED):
-            for at in range(x.row_starts[x.picked[i]], x.row_starts[x.picked[i] + 1]):
-                j = <Py_ssize_t>out[stored_column(x, at)] - 1
+            row = entries_of(x, x.picked[i])
+            for at in range(row.count):
+                j = <Py_ssize_t>out[column_at(row, at)] - 1
                 if j >= 0:
-                    table[i * width + j] += stored_value(x, at)
+                    table[i * width + j] += value_at(row, at)
         sort_columns(table, width)
         for j in range(width):  # of a column's duplicates, the last has the sums
             middle = table[SAMPLED // 2 * width + j]
@@ -77,7 +70,7 @@ def far_medians(Matrix sample not None, double far, double[::1] out):
             is_full = table[j] > 0 or table[(SAMPLED - 1) * width + j] < 0
             # A column of ones in the sample may be a common dummy, which is fine as it is.
             is_far = is_full and fabs(middle) > far * spread and (spread > 0 or fabs(middle) > 1)
-            out[stored_column(x, start + j)] = middle if is_far else 0
+            out[column_at(first, j)] = middle if is_far else 0
             found |= is_far
     free(table)
     return found

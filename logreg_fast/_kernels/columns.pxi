@@ -26,34 +26,6 @@ def select_columns(
     return count
 
 
-def transpose(
-    const double[::1] values,
-    const int32_t[::1] columns,
-    const int64_t[::1] row_starts,
-    double[::1] column_values,
-    int64_t[::1] rows,
-    int64_t[::1] starts,
-    int64_t[::1] stops,
-):
-    """Sort a CSR matrix into columns, each from its start to its stop. Duplicates are added up."""
-    cdef Py_ssize_t i, j, at, total = 0
-    with nogil:
-        stops[:] = 0
-        for at in range(row_starts[row_starts.shape[0] - 1]):
-            stops[columns[at]] += 1
-        for j in range(starts.shape[0]):
-            starts[j], total = total, total + stops[j]
-            stops[j] = starts[j]
-        for i in range(row_starts.shape[0] - 1):
-            for at in range(row_starts[i], row_starts[i + 1]):
-                j = columns[at]
-                if stops[j] > starts[j] and rows[stops[j] - 1] == i:
-                    column_values[stops[j] - 1] += values[at]
-                else:
-                    column_values[stops[j]], rows[stops[j]] = values[at], i
-                    stops[j] += 1
-
-
 cdef void gather_columns(
     const real* _element, const Layout* layout, const int64_t[::1] columns,
     Py_ssize_t start, Py_ssize_t stop, double[:, ::1] out,

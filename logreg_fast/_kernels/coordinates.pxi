@@ -56,7 +56,7 @@ def update_bfgs(double[:, ::1] hessian, const double[::1] step, const double[::1
 
 cdef struct Column:
     const double* values
-    const int64_t* rows  # NULL if it has a value for every row
+    const int32_t* rows  # NULL if it has a value for every row
     Py_ssize_t count
 
 
@@ -118,7 +118,8 @@ cdef class ColumnModel:
     """
 
     cdef const double[::1] values, ones, start, gradient, ridge
-    cdef const int64_t[::1] rows, starts, stops
+    cdef const int32_t[::1] rows
+    cdef const int64_t[::1] starts
     cdef const double[:, ::1] weights, probabilities
     cdef double[:, ::1] scores
     cdef double[::1] means, sums, curvatures
@@ -140,12 +141,12 @@ cdef class ColumnModel:
         double[:, ::1] room,
     ):
         """`room` holds zeros, in two more rows than `weights` has."""
-        self.values, self.rows, self.starts, self.stops = columns
+        self.values, self.rows, self.starts = columns
         self.proximal, self.ridge, self.start, self.gradient = proximal, ridge, start, gradient
         self.weights, self.probabilities = weights, probabilities
         room[0, :] = 1
         self.ones, self.means, self.scores = room[0], room[1], room[2:]
-        self.centres = weights.shape[0] == 1 and start.shape[0] > self.starts.shape[0]
+        self.centres = weights.shape[0] == 1 and start.shape[0] == self.starts.shape[0]
 
     def measure(
         self, const int64_t[::1] coordinates, const double[:, ::1] variances, double[::1] diagonal
@@ -169,10 +170,10 @@ cdef class ColumnModel:
                     self.curvatures[j] -= (1 - 1e-12) * self.sums[j] * (self.sums[j] / total)
 
     cdef inline Column column(self, Py_ssize_t term) noexcept nogil:
-        if term == self.starts.shape[0]:
+        if term == self.starts.shape[0] - 1:
             return Column(&self.ones[0], NULL, self.ones.shape[0])
         cdef Py_ssize_t first = self.starts[term]
-        cdef Column x = Column(&self.values[0] + first, NULL, self.stops[term] - first)
+        cdef Column x = Column(&self.values[0] + first, NULL, self.starts[term + 1] - first)
         if x.count < self.ones.shape[0] and self.rows is not None:
             x.rows = &self.rows[0] + first
         return x

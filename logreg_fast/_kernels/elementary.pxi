@@ -95,15 +95,3 @@ def sigmoid(const double[::1] z, double[::1] out):
     if z.shape[0]:
         with nogil:
             fill_sigmoid(&z[0], z.shape[0], &out[0])
-
-
-def cross_entropy(const double[::1] probabilities, const double[::1] targets):
-    """The sum of -y log(p) - (1 - y) log(1 - p), with each logarithm held above log(1e-15)."""
-    cdef double total = 0, p
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(targets.shape[0]):
-            p = probabilities[i]
-            total -= targets[i] * log(max(p, 1e-15))
-            total -= (1 - targets[i]) * (log1p(-p) if 1 - p > 1e-15 else log(1e-15))
-    return total

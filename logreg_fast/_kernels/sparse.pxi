@@ -3,10 +3,6 @@
 # Only `Entries` and its readers know the types of the values and indices. Their tests never change
 # within a loop, so they cost little even where the compiler leaves them in.
 
-ctypedef fused column_index:
-    int32_t
-    int64_t
-
 cdef struct Entries:
     # The stored values of one row.
     const char* values
@@ -43,11 +39,15 @@ cdef inline Py_ssize_t column_at(Entries entries, Py_ssize_t at) noexcept nogil:
     return (<const int32_t*>entries.columns)[at]
 
 
+cdef inline void prefetch_entry(Entries entries, Py_ssize_t at) noexcept nogil:
+    prefetch(entries.values + at * (4 if entries.has_floats else 8))
+    prefetch(entries.columns + at * (8 if entries.has_wide_columns else 4))
+
+
 cdef inline void prefetch_entries(Entries entries) noexcept nogil:
     cdef Py_ssize_t at
     for at in range(0, entries.count, 8):
-        prefetch(entries.values + at * (4 if entries.has_floats else 8))
-        prefetch(entries.columns + at * (8 if entries.has_wide_columns else 4))
+        prefetch_entry(entries, at)
 
 
 cdef inline double square_norm(Entries row) noexcept nogil:

@@ -14,7 +14,7 @@ from .._kernels import kernels
 from .._typing import Floats, Indices
 from .blocks import count_blocks, sum_over_rows
 from .shape import Shape
-from .storage import Columns, Csr, Features, as_columns, copy_columns, is_mapped
+from .storage import Columns, Csr, Features, copy_columns, is_mapped, transposed
 from .threads import Threads
 
 _CHEAP_COPY = 1 << 22  # values
@@ -89,9 +89,13 @@ class Design(Shape):
     @cached_property
     def columns(self) -> Columns:
         """The columns one after another, for coordinate descent. Copied unless they lie so."""
+        X = self.X
+        if isinstance(X, Csr):
+            return Columns(*transposed(X, self.picked, tidy=True)[:3])
         is_whole = self.picked is None and self.centre is None
-        ready = as_columns(self.X) if is_whole else None
-        return ready or self.take_columns(np.arange(self.n_columns)).columns
+        if not (is_whole and X.dtype == np.float64 and X.flags.f_contiguous):
+            return self.take_columns(np.arange(self.n_columns)).columns
+        return Columns(X.ravel("F"), None, np.arange(self.n_columns + 1, dtype=np.int64) * len(X))
 
     def for_many_passes(self) -> "Design":
         """A small dense X is read fastest by columns that each start on a cache line."""
@@ -199,10 +203,12 @@ class Design(Shape):
         return gram
 
     def row_gram(self) -> Floats:
-        """The upper triangle of X X', for a dense X as it is stored: no centre, no intercept."""
-        assert not isinstance(self.X, Csr)
-        rows = self.X if self.picked is None else self.X[self.picked]
-        return Design(rows.T, None, False, self.threads).gram(np.ones(self.n_columns))
+        """The upper triangle of X X', for X as it is stored: no centre, no intercept."""
+        if isinstance(self.X, Csr):
+            flipped: Features = transposed(self.X, self.picked)
+        else:
+            flipped = (self.X if self.picked is None else self.X[self.picked]).T
+        return Design(flipped, None, False, self.threads).gram(np.ones(self.n_columns))
 
 
 def _width(n_outputs: int) -> int:

@@ -9,6 +9,9 @@ import numpy as np
 from .._kernels import kernels
 from .._typing import Array, Floats, Indices
 
+_CACHED = 1 << 16  # stored values that stay in cache while a transpose sorts them
+_LEAST_RUN = 16  # values that its visit to a row should yield
+
 
 class Csr(NamedTuple):
     """A sparse matrix by rows, with a checked structure. SciPy is not needed to hold one."""
@@ -56,9 +59,7 @@ def copy_columns(X: Csr, rows: Indices | None, columns: Indices) -> Csr:
     places = np.full(X.shape[1], -1, np.int32)
     places[columns] = np.arange(len(columns))
     n_rows = X.shape[0] if rows is None else len(rows)
-    room = 1 + (
-        X.size if rows is None else int((X.row_starts[rows + 1] - X.row_starts[rows]).sum())
-    )
+    room = 1 + _count_values(X, rows)
     # Only the pages that are written take memory.
     values, kept, starts = np.zeros(room), np.zeros(room, np.int32), np.empty(n_rows + 1, np.int64)
     count = kernels.select_columns(kernels.Matrix(X, picked=rows), places, values, kept, starts)
@@ -66,29 +67,31 @@ def copy_columns(X: Csr, rows: Indices | None, columns: Indices) -> Csr:
     return Csr(values[: max(count, 1)], kept[: max(count, 1)], starts, (n_rows, len(columns)))
 
 
+def transposed(X: Csr, rows: Indices | None = None, tidy: bool = False) -> Csr:
+    """Of some or all rows. A `tidy` one has doubles, in order and with no duplicates."""
+    (n_rows, n_columns), size = X.shape, max(_count_values(X, rows), 1)
+    n_rows = n_rows if rows is None else len(rows)
+    # Scattering each row over all the columns at once, as SciPy does, would miss the cache.
+    band = n_columns if tidy else 1 + n_columns * max(_CACHED, _LEAST_RUN * n_rows) // size
+    values, sources = np.zeros(size, np.float64 if tidy else X.dtype), np.zeros(size, np.int32)
+    starts = np.zeros(n_columns + 1, np.int64)
+    matrix, n_dealt = kernels.Matrix(X, picked=rows), np.zeros(n_rows, np.int64)
+    kernels.transpose(matrix, min(band, n_columns), n_dealt, values.view("u1"), sources, starts)
+    if tidy:
+        kernels.add_up_repeats(values, sources, starts)
+    return Csr(values, sources, starts, (n_columns, n_rows))
+
+
+def _count_values(X: Csr, rows: Indices | None) -> int:
+    return X.size if rows is None else int((X.row_starts[rows + 1] - X.row_starts[rows]).sum())
+
+
 class Columns(NamedTuple):
-    """A copy of a matrix by columns. Column j is values[starts[j]:stops[j]]."""
+    """A matrix by columns. Column j is values[starts[j]:starts[j + 1]]."""
 
     values: Floats
-    rows: Indices | None  # of each value, if the matrix is sparse
+    rows: Array | None  # of each value, as int32, if the matrix is sparse
     starts: Indices
-    stops: Indices
-
-
-def as_columns(X: Features) -> Columns | None:
-    """None unless X has the types and order that `Design.take_columns` gives it."""
-    n_columns = X.shape[1]
-    if not isinstance(X, Csr):
-        if X.dtype != np.float64 or not X.flags.f_contiguous:
-            return None
-        edges = np.arange(n_columns + 1, dtype=np.int64) * X.shape[0]
-        return Columns(X.ravel("F"), None, edges[:-1], edges[1:])
-    if X.values.dtype != np.float64 or X.columns.dtype != np.int32:
-        return None
-    values, row_of = np.empty(X.size), np.empty(X.size, np.int64)
-    starts, stops = np.empty((2, n_columns), np.int64)
-    kernels.transpose(X.values, X.columns, X.row_starts, values, row_of, starts, stops)
-    return Columns(values, row_of, starts, stops)
 
 
 def stack_rows(parts: Sequence[Features]) -> Features:
