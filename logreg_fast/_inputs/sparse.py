@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels import kernels
 from .._problem.storage import Csr, transposed
 from .._typing import Array, Floats
 from .numbers import as_contiguous, as_numbers

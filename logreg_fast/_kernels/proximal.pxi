@@ -96,6 +96,17 @@ def apply_ridge(const double[::1] ridge, const double[::1] coefficients, double[
     return total / 2
 
 
+def ridge_gap(const double[::1] gradient, const double[::1] curvatures):
+    """How far parabolas with these slopes and curvatures fall, in all."""
+    cdef double total = 0
+    cdef Py_ssize_t j
+    with nogil:
+        for j in range(gradient.shape[0]):
+            if gradient[j] != 0:
+                total += gradient[j] * (gradient[j] / curvatures[j])
+    return total / 2
+
+
 cdef class Proximal:
     """The L1 strength and the bounds of each coefficient."""
 

@@ -123,10 +123,13 @@ class Design(Shape):
             yield rows, Design(function(piece), None, False, self.threads)
 
     def typical_square_norm(self) -> float:
-        """About the mean of |x|^2 over the rows of a sparse X."""
-        assert isinstance(self.X, Csr)
-        values = self.X.values[:: 1 + self.X.size // 4096]
-        return float(np.square(values, dtype=float).mean()) * self.X.size / self.X.shape[0]
+        """About the mean of |x|^2 over the rows."""
+        if isinstance(self.X, Csr):
+            values = self.X.values[:: 1 + self.X.size // 1024].astype(np.float64)
+        else:
+            rows = self.X[:: 1 + len(self.X) // 8].astype(np.float64)
+            values = (rows if self.centre is None else rows - self.centre).ravel()
+        return kernels.dot(values, values) / len(values) * self.n_stored / self.n_rows
 
     def is_one_block(self, n_outputs: int) -> bool:
         return count_blocks(self.sweep_work(n_outputs), 0) == 1

@@ -128,6 +128,18 @@ class Penalty:
             is_free &= np.isinf(np.where(direction > 0, self.corners.upper, self.corners.lower))
         return np.where(is_free, direction, 0)
 
+    def gap(self, coefficients: Floats, gradient: Floats, value: float, floor: Floats) -> float:
+        """A bound on what can be gained from here, if the loss is taken as linear.
+
+        Each coordinate is charged at least `floor` as ridge. `value` is the whole objective's.
+        """
+        ridge = np.maximum(self.ridge, floor)
+        if self.corners:
+            gap = float(self.kernel.gap(coefficients, gradient, ridge, value))
+        else:
+            gap = kernels.ridge_gap(gradient, ridge)
+        return gap if gap >= 0 else np.inf
+
     # The rest is for a penalty with corners.
 
     def steepest(self, coefficients: Floats, gradient: Floats) -> Floats:
@@ -143,8 +155,3 @@ class Penalty:
     def nearness(self, rates: Floats) -> Floats:
         """For coefficients at zero, their `steepest` rates as a share of what holds them there."""
         return rates / (self._any_corners().lasso + 1e-300)
-
-    def gap(self, coefficients: Floats, gradient: Floats, value: float, floor: Floats) -> float:
-        """A bound on value - optimum, if each coordinate is charged at least `floor` as ridge."""
-        gap = self.kernel.gap(coefficients, gradient, np.maximum(self.ridge, floor), value)
-        return float(gap) if gap >= 0 else np.inf

@@ -49,6 +49,15 @@ class Shape:
         """The cost of the Gram matrix of so many rows."""
         return n_rows * min(self._panel_work(n_outputs), self._pairs_work(n_outputs))
 
+    def row_gram_work(self) -> float:
+        """The cost of X X'. Two sparse rows are taken to share a fifth of their columns."""
+        shared = (
+            self.n_stored
+            / self.n_rows
+            * (_SPARSE_WORK / 5 if self.is_sparse else 1 / _PRODUCT_SPEED)
+        )
+        return self.n_rows**2 / 2 * shared
+
     def _panel_work(self, n_outputs: int) -> float:
         size = self.n_terms
         if n_outputs == 1:

@@ -1,7 +1,6 @@
 """The bounds on value - optimum that every method stops on.
 
-With a smooth penalty, for any probabilities a_i that keep the unpenalised coordinates of the
-gradient at zero,
+For any probabilities a_i,
 
     value - optimum  <=  sum_i s_i KL(a_i || p_i)  +  sum_j pull_j^2 / (2 ridge_j),
 
@@ -10,12 +9,18 @@ gives the textbook bound, which is loose by the condition number and useless wit
 take the probabilities that a Newton step predicts. The bound is then close to the Newton decrement
 where that can be trusted, and large where it cannot: when a row's probability would leave (0, 1).
 
+A penalty with corners has its own form of the second sum: see `Penalty.gap`.
+
 The bound is computed from the data, so it holds however the step was found. A sampled or outdated
 Hessian can make it loose, but not wrong.
 """
 
+import math
+from typing import NamedTuple, Self
+
 import numpy as np
 
+from .._kernels import kernels
 from .._problem.objective import Objective, Point
 from .._problem.rows import Hessian
 from .._typing import Floats
@@ -27,10 +32,34 @@ EXACT_FLOOR = 1e-20
 # Methods that solve no Newton system exactly take many steps to drive a pull that low.
 _ITERATIVE_FLOOR = 1e-16
 _INTERCEPT_FLOOR = 1e-8  # proximal methods only: centring keeps the columns from mimicking it
+SMALL_MOVES = 1e-4
 
 
 def iterative_floor(objective: Objective, diagonal: Floats) -> Floats:
     return diagonal * np.where(objective.penalty.ridge > 0, EXACT_FLOOR, _ITERATIVE_FLOOR)
+
+
+def corner_floor(objective: Objective, diagonal: Floats) -> Floats:
+    floor = _ITERATIVE_FLOOR * diagonal
+    floor[objective.n_weights :] *= _INTERCEPT_FLOOR / _ITERATIVE_FLOOR
+    return floor
+
+
+class Prospect(NamedTuple):
+    """What to expect of `duality_gap` after a step that promises some decrease."""
+
+    gap: float
+    moves: float  # the mean square of the probabilities' relative moves
+
+    @classmethod
+    def of(cls, objective: Objective, point: Point, curvature: Hessian, decrease: float) -> Self:
+        # Sampling loosens the bound by about the number of rows that each sampled one stands for,
+        # and magnifies each row's move as much. Moves that are not small are cut short.
+        looseness = objective.n_rows / curvature.n_rows
+        return cls(looseness * decrease, looseness**2 * decrease / point.value)
+
+    def is_hopeless(self, target: float) -> bool:
+        return target < math.inf and (self.gap > 2 * target or self.moves > SMALL_MOVES)
 
 
 def charges(objective: Objective, floor: Floats) -> Floats:
@@ -56,17 +85,17 @@ def duality_gap(
 
     def bound(step: Floats | None) -> tuple[float, float, Floats]:
         """The weights' part of the bound, the intercepts' part, and the intercepts' pull."""
-        divergence, pull, was_cut = 0.0, point.gradient, False
+        divergence, pull, was_cut = 0.0, point.gradient.copy(), False
         if step is not None:
-            divergence, pull, was_cut = curvature.tilt(step, point.fitted)
-            pull += point.gradient
+            divergence, change, was_cut = curvature.tilt(step, point.fitted)
+            pull += change
+        on_intercepts = pull[intercepts].copy()
+        pull[intercepts] = 0
         # A row that was cut short may be giving its column all of that curvature, for now.
-        ridge = np.maximum(objective.penalty.ridge, 0 if was_cut else floor)
-        ridge[intercepts] = floor[intercepts]
-        terms = pull * (pull / ridge) / 2
-        terms[pull == 0] = 0
-        of_weights = divergence + float(terms[: intercepts.start].sum())
-        return of_weights, float(terms[intercepts].sum()), pull[intercepts]
+        least = 0 * floor if was_cut else floor
+        of_weights = objective.penalty.gap(point.coefficients, pull, point.value, least)
+        of_intercepts = kernels.ridge_gap(on_intercepts, floor[intercepts])
+        return divergence + of_weights, of_intercepts, on_intercepts
 
     of_weights, of_intercepts, pull = bound(step)
     wanted = target if target < np.inf else 2 * of_weights
@@ -86,6 +115,5 @@ def corner_gap(objective: Objective, point: Point, diagonal: Floats | None) -> f
     """
     if diagonal is None:
         diagonal = objective.data.curvature(point.fitted).diagonal()
-    floor = _ITERATIVE_FLOOR * diagonal
-    floor[objective.n_weights :] = _INTERCEPT_FLOOR * diagonal[objective.n_weights :]
+    floor = corner_floor(objective, diagonal)
     return objective.penalty.gap(point.coefficients, point.gradient, point.value, floor)

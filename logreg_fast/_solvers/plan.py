@@ -1,40 +1,46 @@
-"""Picks the methods for a problem by their cost, in the units of `Shape`."""
+"""Picks the opening and the methods for a problem, by their expected costs."""
 
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from .._problem.objective import Objective
-from .._problem.observations import Observations
+from .._problem.observations import THINNING, Observations
+from .._typing import Floats
+from . import costs, openings
+from .costs import OVERHEAD
 from .newton import Method
 from .newton_cg import NewtonCG
 from .preconditioners import ClassBlocks, Diagonal, WholeHessian
 from .proximal_newton import ColumnNewton, GramNewton
 from .quasi_newton import QuasiNewton
 
-OVERHEAD = 1e5  # of the Python around one iteration
-_FACTOR_SPEED = 30  # a Cholesky factor costs size^3 over this
-# Numbers that factors may take: as many as X has, within these limits.
-_FACTOR_ROOM = (1 << 24, 1 << 27)
-_FEWEST_SAMPLES = {WholeHessian: 8, ClassBlocks: 3}  # for each coefficient of a factor
-_AMPLE_SAMPLES = 300
-_SPARSE_SAMPLES = 4
-_LEAST_SHARE = 1 / 24  # of the rows: the proof from a sample is loose by the inverse of this
-# Typical counts. The last two vary the most, so their methods are on a budget.
-_REFRESHES = 4
-_STEPS = {WholeHessian: 10, ClassBlocks: 35}
-_PRODUCTS = 150
-_EPOCHS = 60
+_TRIFLING = 15 * OVERHEAD  # a fit that leaves too little to save by thinking about it
+_SAMPLED_PER_TERM = 8  # rows; a sparse column must turn up in a quarter as many
+_FEWEST_SAMPLED = 1024
 
 
-class Factoring(NamedTuple):
-    """A way to factorise the Hessian, and what it costs."""
+def opening(objective: Objective, gap: float, solve: openings.Solve) -> Floats | None:
+    """A start from a cheaper problem, if the shape of this one suggests any."""
+    data, design, n_outputs = objective.data, objective.data.design, objective.n_outputs
+    n_rows, n_columns = design.n_rows, design.n_columns
+    per_term = _SAMPLED_PER_TERM * max(1, n_rows * n_columns / design.n_stored / 4)
+    if n_rows >= THINNING * max(per_term * design.n_terms, _FEWEST_SAMPLED):
+        if costs.smooth_fit(design, n_outputs, math.inf) < 8 * _TRIFLING:
+            return None
+        return data.on_fewer_rows(openings.from_fewer_rows, objective.penalty, solve)
 
-    kind: type[WholeHessian | ClassBlocks]
-    n_samples: float
-    refresh_cost: float  # in iterations
-    total_cost: float
+    if n_columns <= n_rows or not isinstance(data, Observations):
+        return None
+    if not (ridge := objective.penalty.even_ridge(objective.n_weights)):
+        return None
+    n_products = costs.count_products(objective)
+    direct = costs.smooth_fit(design, n_outputs, n_products)
+    dual = costs.dual(design) if design.is_sparse and n_outputs == 1 else math.inf
+    has_room = n_rows**2 <= costs.room(design)
+    if has_room and costs.row_span(design, n_outputs, n_products) < min(direct, dual):
+        return openings.from_row_span(data, ridge, gap, solve)
+    return openings.from_dual(data, objective.null_model(), ridge, gap) if dual < direct else None
 
 
 def methods_for(objective: Objective, sample_scale: float = 1) -> Iterator[Method]:
@@ -48,34 +54,21 @@ def must_stream(objective: Objective) -> bool:
     """Whether a lasso is to copy no columns: they are long and dear, and a Gram matrix fits."""
     design = objective.data.design
     is_tall = design.n_rows >= 32 * objective.size
-    return design.is_dear_to_copy and is_tall and objective.size**2 <= _room(objective)
-
-
-def expected_cost(objective: Objective) -> float:
-    """Of a smooth problem, from the null model."""
-    return min([_conjugate_cost(objective), *(way.total_cost for way in factorings(objective))])
-
-
-def factorings(objective: Objective, sample_scale: float = 1) -> list[Factoring]:
-    """Those that there is room for, cheapest first."""
-    design, n_outputs, ways = objective.data.design, objective.n_outputs, []
-    if design.n_terms > max(2 * design.n_rows, 256):
-        return []  # wide data: the matrix would be far larger than X
-    if objective.size**2 <= _room(objective):
-        ways.append(_factoring(objective, WholeHessian, sample_scale))
-    if n_outputs > 1 and n_outputs * design.n_terms**2 <= _room(objective):
-        ways.append(_factoring(objective, ClassBlocks, sample_scale))
-    return sorted(ways, key=lambda way: way.total_cost)
+    return is_tall and design.is_dear_to_copy and objective.size**2 <= costs.room(design)
 
 
 def _smooth_methods(objective: Objective, sample_scale: float) -> Iterator[Method]:
-    ways = factorings(objective, sample_scale)
+    design, n_outputs = objective.data.design, objective.n_outputs
+    ways = costs.factorings(design, n_outputs, sample_scale)
     if not ways:
         yield NewtonCG(objective, Diagonal)
         return
-    if ways[0].total_cost > OVERHEAD * 30 and _conjugate_cost(objective) < ways[0].total_cost:
-        # Giving up once it has cost as much as a factor at most doubles the better choice's time.
-        yield NewtonCG(objective, Diagonal, ways[0].total_cost / _product_cost(objective))
+    if ways[0].total_cost > _TRIFLING:
+        # Giving up once it has cost as much as a factor at most doubles that one's time. The count
+        # is a rough guess, so the bet is only taken if it promises as much again.
+        budget = ways[0].total_cost / costs.product(design, n_outputs)
+        if 2 * costs.count_products(objective) < budget:
+            yield NewtonCG(objective, Diagonal, budget)
     for way in ways:
         yield QuasiNewton(objective, way.kind, way.n_samples, way.refresh_cost)
         if way.kind is WholeHessian:
@@ -88,73 +81,20 @@ def _smooth_methods(objective: Objective, sample_scale: float) -> Iterator[Metho
 
 
 def _proximal_methods(objective: Objective, sample_scale: float) -> Iterator[Method]:
+    design, n_outputs = objective.data.design, objective.n_outputs
     has_columns = isinstance(objective.data, Observations) and not must_stream(objective)
-    if objective.size**2 > _room(objective):
+    if objective.size > (most := math.isqrt(costs.room(design))):
         if not has_columns:
             raise ValueError(
                 f"This fit must work on {objective.size} coefficients at once. With a lasso or "
-                f"bounds on partitioned data, the limit is {math.isqrt(_room(objective))}. "
+                f"bounds on partitioned data, the limit is {most}. "
                 "Use fewer columns, or fit in memory. For a lasso on many columns, lower C."
             )
         yield ColumnNewton(objective)
         return
-    way = _factoring(objective, WholeHessian, sample_scale)
-    gram_cost = way.total_cost + _STEPS[WholeHessian] * 30 * objective.size**2
-    # An epoch runs on one thread.
-    epoch = 2 * objective.data.design.sweep_work(1) * objective.n_outputs + 100 * objective.size
-    if has_columns and _EPOCHS * epoch + 50 * OVERHEAD < gram_cost:
-        yield ColumnNewton(objective, gram_cost / epoch)
+    way = costs.factoring(design, n_outputs, WholeHessian, sample_scale)
+    gram_cost = costs.gram_newton(way, objective.size)
+    if has_columns and costs.column_newton(design, n_outputs) < gram_cost:
+        yield ColumnNewton(objective, gram_cost / costs.column_epoch(design, n_outputs))
     yield GramNewton(objective, way.n_samples, way.refresh_cost)
     yield GramNewton(objective, math.inf, 0)
-
-
-def _room(objective: Objective) -> int:
-    least, most = _FACTOR_ROOM
-    return int(min(max(objective.data.design.n_stored, least), most))
-
-
-def _pass_cost(objective: Objective) -> float:
-    design = objective.data.design
-    return design.sweep_work(objective.n_outputs) + design.latency + OVERHEAD
-
-
-def _product_cost(objective: Objective) -> float:
-    return _pass_cost(objective) + 12 * objective.size
-
-
-def _conjugate_cost(objective: Objective) -> float:
-    """A strong ridge bounds the condition number, and the products grow as its square root."""
-    data, n_products = objective.data, float(_PRODUCTS)
-    if isinstance(data, Observations) and data.design.is_sparse:
-        ridge = objective.penalty.ridge[0]
-        trace = data.total_weight / 4 * data.design.typical_square_norm()
-        # The largest eigenvalue lies between the mean one and the trace.
-        largest = trace / math.sqrt(min(objective.n_rows, objective.n_terms))
-        if largest < 1e4 * ridge:
-            n_products = min(n_products, 8 + 6 * math.sqrt(largest / ridge))
-    return n_products * _product_cost(objective)
-
-
-def _factoring(
-    objective: Objective, kind: type[WholeHessian | ClassBlocks], sample_scale: float
-) -> Factoring:
-    design, n_rows = objective.data.design, objective.n_rows
-    n_factors = 1 if kind is WholeHessian else objective.n_outputs
-    size = objective.size // n_factors
-    iteration = _pass_cost(objective) + n_factors * (size**2 + 1e4)
-    per_sample = n_factors * design.gram_work(1, objective.n_outputs // n_factors)
-    # A step cuts the gap by about size / samples, until the factor's age sets the limit.
-    ample = max(_AMPLE_SAMPLES * size, _LEAST_SHARE * n_rows)
-    n_samples = min(max(iteration / per_sample, _FEWEST_SAMPLES[kind] * size), ample)
-    # Sparse columns are mostly rare, and a sample must hold enough of each.
-    n_samples *= sample_scale * (_SPARSE_SAMPLES if design.is_sparse else 1)
-    if (
-        n_samples > n_rows / 2
-        or n_rows * per_sample < 2 * OVERHEAD
-        or (design.is_sparse and n_rows * per_sample < 3 * iteration)
-    ):
-        n_samples = math.inf
-    refresh = min(n_samples, n_rows) * per_sample + design.latency + (n_factors - 1) * OVERHEAD
-    refresh += n_factors * (size**3 / _FACTOR_SPEED + 2 * n_rows)
-    total = _REFRESHES * refresh + _STEPS[kind] * iteration
-    return Factoring(kind, n_samples, refresh / iteration, total)

@@ -7,7 +7,7 @@ import numpy as np
 from .._problem.objective import Objective, Point
 from .._problem.rows import Fitted
 from .._typing import Floats
-from .certificate import corner_gap
+from .certificate import Prospect, corner_floor, corner_gap, duality_gap
 from .line_search import ROUNDING
 from .quadratic import ColumnModel, GramModel
 
@@ -26,9 +26,11 @@ class _Damping:
         self._share = self._least = least
         self._hoped_for = math.inf
 
-    def expect(self, point: Point, step: Floats) -> None:
+    def expect(self, point: Point, step: Floats) -> float:
+        """Returns the decrease that the step promises."""
         slope = self._objective.penalty.slope(point.gradient, point.coefficients, step)
         self._hoped_for = point.value * (1 + ROUNDING) + slope / 8
+        return -slope / 2
 
     def is_let_down(self, point: Point) -> bool:
         return point.value > self._hoped_for
@@ -68,21 +70,20 @@ class GramNewton:
         last, self._last = self._last, point
         self._n_directions += 1
         self._age += 1
-        self._gap = math.inf if last is None else self._bound(point)
+        self._gap = corner_gap(self._objective, point, self._model.diagonal) if last else math.inf
         is_done = self._gap <= target
         if is_done and not self.is_exact:
             return np.zeros(self._objective.size)
         if last is None or self._always_refreshes or self._is_outdated(point):
             fitted = self._damping.fitted(point)
-            curvature = self._objective.data.curvature(fitted, self._n_samples)
-            self._model = GramModel(self._objective, curvature)
+            self._model = GramModel(self._objective, fitted, self._n_samples)
             self._refreshed_at, self._age = point.value, 0
         else:
             self._model.learn(
                 point.coefficients - last.coefficients, point.gradient - last.gradient
             )
         step = self._model.minimiser(point, 1e-12 if is_done else 1e-5) - point.coefficients
-        self._damping.expect(point, step)
+        self._decrease = self._damping.expect(point, step)
         return step
 
     def _is_outdated(self, point: Point) -> bool:
@@ -93,10 +94,16 @@ class GramNewton:
         return self._refreshed_at - point.value > drift or self._damping.is_let_down(point)
 
     def gap(self, point: Point, target: float) -> float:
-        return self._gap if self._n_directions > 1 else self._bound(point)
-
-    def _bound(self, point: Point) -> float:
-        return corner_gap(self._objective, point, self._model.diagonal)
+        objective, model = self._objective, self._model
+        gap = corner_gap(objective, point, model.diagonal) if self._n_directions == 1 else self._gap
+        # A lasso's plain bound needs twice the digits, which only true Newton steps soon give.
+        if gap <= target or self._always_refreshes:
+            return gap
+        if Prospect.of(objective, point, model.curvature, self._decrease).is_hopeless(target):
+            return gap
+        floor = corner_floor(objective, model.diagonal)
+        step = model.exact_step(point)
+        return min(gap, duality_gap(objective, point, model.curvature, step, floor, target))
 
 
 class ColumnNewton:

@@ -12,23 +12,35 @@ from .._problem.blocks import MOST_WORK
 from .._problem.forms import add_ridge
 from .._problem.objective import NotFiniteError, Objective, Point
 from .._problem.observations import Observations
-from .._problem.rows import Hessian
+from .._problem.rows import Fitted
 from .._typing import Floats
 
 _MOST_EPOCHS = 200
 
 
 class GramModel:
-    """Holds a Hessian, and corrects it by what each step shows."""
+    """Holds the Hessian, from about `n_samples` rows, and corrects it by what each step shows."""
 
-    def __init__(self, objective: Objective, curvature: Hessian) -> None:
+    def __init__(self, objective: Objective, fitted: Fitted, n_samples: float) -> None:
         self._objective = objective
-        self._hessian = curvature.matrix()
+        self.curvature = objective.data.curvature(fitted, n_samples)
+        self._hessian = self._as_taken = self.curvature.matrix()
         self.diagonal = add_ridge(self._hessian, objective.penalty.ridge)
+        if n_samples < objective.n_rows and not self.diagonal.all():  # it has missed a rare column
+            missed = objective.data.curvature(fitted).diagonal() * (self.diagonal == 0)
+            self.diagonal = add_ridge(self._hessian, missed)
         kernels.mirror(self._hessian)
 
     def learn(self, step: Floats, change: Floats) -> None:
+        if self._hessian is self._as_taken:
+            self._hessian = self._hessian.copy()
         kernels.update_bfgs(self._hessian, step, change)
+
+    def exact_step(self, point: Point) -> Floats:
+        """To the minimum of the model that `curvature` makes, without the corrections."""
+        coefficients = point.coefficients.copy()
+        self._follow_active_set(self._as_taken, coefficients, point.gradient.copy(), 0)
+        return coefficients - point.coefficients
 
     def minimiser(self, point: Point, accuracy: float) -> Floats:
         """`accuracy` is the share of the first epoch's progress at which to stop."""
@@ -44,10 +56,19 @@ class GramModel:
         # Each coefficient that it has let in by mistake would take a step to get out.
         if np.count_nonzero(state[0]) > np.count_nonzero(point.coefficients) > objective.n_outputs:
             state = point.coefficients.copy(), point.gradient.copy()
-        active_set = kernels.ActiveSet(*model, *state, np.zeros((size + 4, self._hessian.shape[1])))
-        while not active_set.descend(10 * accuracy, MOST_WORK):
-            pass
+        self._follow_active_set(self._hessian, *state, 10 * accuracy)
         return state[0]
+
+    def _follow_active_set(
+        self, hessian: Floats, coefficients: Floats, slopes: Floats, accuracy: float
+    ) -> None:
+        room, proximal = (
+            np.zeros((len(hessian) + 4, hessian.shape[1])),
+            self._objective.penalty.kernel,
+        )
+        active_set = kernels.ActiveSet(proximal, hessian, coefficients, slopes, room)
+        while not active_set.descend(accuracy, MOST_WORK):
+            pass
 
 
 class ColumnModel:

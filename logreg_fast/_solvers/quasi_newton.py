@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._kernels import kernels
 from .._problem.objective import Objective, Point
 from .._typing import Floats
-from .certificate import EXACT_FLOOR, charges, duality_gap, iterative_floor
+from .certificate import EXACT_FLOOR, SMALL_MOVES, Prospect, charges, duality_gap, iterative_floor
 from .preconditioners import ClassBlocks, WholeHessian
 
 dot, add_scaled = kernels.dot, kernels.add_scaled
@@ -23,10 +23,7 @@ _MOST_DIRECTIONS = 60
 _SAMPLING_ERROR = 2
 _DRIFT_ERROR = 10
 _BLOCKS_ERROR = 1.0  # from leaving out what ties the classes together
-# Mean squared moves of the certificate: none is tried above the first, and none should fail below
-# the second.
-_SMALL_MOVES = 1e-4
-_TINY_MOVES = 1e-7
+_TINY_MOVES = 1e-7  # of a `Prospect`, below which no proof should fail
 _FAILED_PROOF = 300  # times the expected gap: more than chance explains
 _OUTDATED = 1e-4  # the share of the value lost since a factor was taken, which can make one fail
 
@@ -124,7 +121,7 @@ class QuasiNewton:
         decreases = self._decreases
         if not min(decreases[-1], decreases[0]) > 0:
             return True
-        goal = min(max(target / point.value, 1e-30), _SMALL_MOVES / 100)
+        goal = min(max(target / point.value, 1e-30), SMALL_MOVES / 100)
         to_go = math.log(10 * decreases[-1] / (goal * point.value))
         sampling = _SAMPLING_ERROR * self._objective.size / self._n_samples
         if self._kind is ClassBlocks:
@@ -163,18 +160,14 @@ class QuasiNewton:
             curvature = objective.data.curvature(point.fitted)
             return duality_gap(objective, point, curvature, None, floor, target)
 
-        # Sampling loosens the bound by about the number of rows that each sampled one stands for,
-        # and magnifies each row's move as much. Moves that are not small are cut short.
         curvature = self._factor.curvature
-        looseness = objective.n_rows / curvature.n_rows
-        expected = looseness * self._decreases[-1]
-        moves = looseness * expected / point.value
-        if target < math.inf and (expected > 2 * target or moves > _SMALL_MOVES):
+        prospect = Prospect.of(objective, point, curvature, self._decreases[-1])
+        if prospect.is_hopeless(target):
             return math.inf
         floor = EXACT_FLOOR * self._factor.diagonal
         gap = duality_gap(objective, point, curvature, -self._solved, floor, target)
-        if gap > max(target, _FAILED_PROOF * expected):
-            self._learn_from_failure(point, moves)
+        if gap > max(target, _FAILED_PROOF * prospect.gap):
+            self._learn_from_failure(point, prospect.moves)
         return gap
 
     def _learn_from_failure(self, point: Point, moves: float) -> None:

@@ -6,10 +6,9 @@ from itertools import chain
 import numpy as np
 
 from .._problem.objective import NotFiniteError, Objective, Point
-from .._problem.observations import THINNING, Observations
 from .._problem.penalty import Penalty
 from .._typing import Floats
-from . import openings, plan
+from . import costs, openings, plan
 from .compaction import Compaction
 from .newton import Solution, Stopping, minimise
 from .preconditioners import WholeHessian
@@ -50,7 +49,8 @@ class Solver:
         if self._last is not None:
             point = objective.carry_over(*self._last)
         else:
-            opened = _opening(objective, stopping) if self._start is None else None
+            if self._start is None and stopping.max_iter:
+                opened = plan.opening(objective, stopping.gap, solve)
             point = _first_point(objective, self._start if opened is None else opened)
 
         may_copy_columns = objective.penalty.corners and not plan.must_stream(objective)
@@ -91,7 +91,8 @@ def _second_look(objective: Objective, stopping: Stopping, solution: Solution) -
         if restart is not None:
             solution = _on_all_columns(objective, stopping, solution.point, restart)
     if solution.separation is None and objective.has_free_weights:
-        whole = [way.n_samples for way in plan.factorings(objective) if way.kind is WholeHessian]
+        ways = costs.factorings(objective.data.design, objective.n_outputs)
+        whole = [way.n_samples for way in ways if way.kind is WholeHessian]
         ray = hidden_direction(objective, solution.point, whole[0] if whole else None)
         if ray is not None:
             return Solution(solution.point, math.inf, solution.n_iter, False, ray)
@@ -112,28 +113,3 @@ def _first_point(objective: Objective, start: Floats | None) -> Point:
     if not (math.isfinite(null.value) and np.isfinite(null.gradient).all()):
         raise NotFiniteError
     return given if given and given.value < null.value else null
-
-
-def _opening(objective: Objective, stopping: Stopping) -> Floats | None:
-    """A start from a cheaper problem, if the shape of this one suggests any."""
-    data, design, n_rows = objective.data, objective.data.design, objective.n_rows
-    if objective.size * n_rows < plan.OVERHEAD or stopping.max_iter == 0:
-        return None
-    cost = plan.expected_cost(objective)
-    if cost < 100 * plan.OVERHEAD:
-        return None
-    sparsity = n_rows * design.n_columns / design.n_stored
-    if n_rows >= THINNING * max(8 * design.n_terms * max(1, sparsity / 4), 1024):
-        return data.on_fewer_rows(openings.from_fewer_rows, objective.penalty, solve)
-    if not isinstance(data, Observations) or objective.penalty.corners:
-        return None
-
-    ridge = objective.penalty.even_ridge(objective.n_weights)
-    # The dual has a variable for each row, and each visit solves an equation for it.
-    dual_cost = 15 * (2 * design.sweep_work(1) + 500 * n_rows) * max(1, n_rows / design.n_terms / 4)
-    if ridge and design.is_sparse and objective.n_outputs == 1 and dual_cost < cost:
-        return openings.from_dual(data, objective.null_model(), ridge, stopping.gap)
-    span_cost = n_rows**2 * (design.n_columns / 24 + n_rows / 3)
-    if ridge and not design.is_sparse and 2 * n_rows < design.n_columns and 2 * span_cost < cost:
-        return openings.from_row_span(data, ridge, stopping.gap, solve)
-    return None
