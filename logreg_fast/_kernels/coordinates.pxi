@@ -120,8 +120,8 @@ cdef class ColumnModel:
     cdef const double[::1] values, ones, start, gradient, ridge
     cdef const int32_t[::1] rows
     cdef const int64_t[::1] starts
-    cdef const double[:, ::1] weights, probabilities
-    cdef double[:, ::1] scores
+    cdef const double[:, ::1] weights, probabilities, variances
+    cdef double[:, ::1] scores, spare
     cdef double[::1] means, sums, curvatures
     cdef Proximal proximal
     cdef bint centres
@@ -138,19 +138,18 @@ cdef class ColumnModel:
         const double[::1] gradient,
         const double[:, ::1] weights,
         const double[:, ::1] probabilities,
+        const double[:, ::1] variances,
         double[:, ::1] room,
     ):
-        """`room` holds zeros, in two more rows than `weights` has."""
+        """`room` holds zeros, in four more rows than `weights` has."""
         self.values, self.rows, self.starts = columns
         self.proximal, self.ridge, self.start, self.gradient = proximal, ridge, start, gradient
-        self.weights, self.probabilities = weights, probabilities
+        self.weights, self.probabilities, self.variances = weights, probabilities, variances
         room[0, :] = 1
-        self.ones, self.means, self.scores = room[0], room[1], room[2:]
+        self.ones, self.means, self.spare, self.scores = room[0], room[1], room[2:4], room[4:]
         self.centres = weights.shape[0] == 1 and start.shape[0] == self.starts.shape[0]
 
-    def measure(
-        self, const int64_t[::1] coordinates, const double[:, ::1] variances, double[::1] diagonal
-    ):
+    def measure(self, const int64_t[::1] coordinates, double[::1] diagonal):
         """Fill in the Hessian's `diagonal` for these coordinates, which can then be moved."""
         cdef Py_ssize_t n_outputs = self.scores.shape[0], last = self.start.shape[0] - 1, i, j
         cdef const double* h
@@ -158,11 +157,11 @@ cdef class ColumnModel:
         self.sums, self.curvatures = diagonal.copy(), diagonal.copy()
         with nogil:
             if self.centres:
-                total = inner(&variances[0, 0], &self.ones[0], self.ones.shape[0])
+                total = inner(&self.variances[0, 0], &self.ones[0], self.ones.shape[0])
                 self.sums[last] = total = max(total, 1e-300)
             for i in range(coordinates.shape[0]):
                 j = coordinates[i]
-                h = &variances[j % n_outputs, 0]
+                h = &self.variances[j % n_outputs, 0]
                 squares = weighted_squares(self.column(j // n_outputs), h)
                 self.curvatures[j] = diagonal[j] = squares + self.ridge[j]
                 if self.centres and j < last:
@@ -178,8 +177,7 @@ cdef class ColumnModel:
             x.rows = &self.rows[0] + first
         return x
 
-    cdef double move(self, Py_ssize_t j, double* coefficients) noexcept nogil:
-        """Minimise along coordinate j, and return the progress."""
+    cdef double slope(self, Py_ssize_t j, const double* coefficients) noexcept nogil:
         cdef Py_ssize_t n_outputs = self.scores.shape[0], k = j % n_outputs
         cdef Py_ssize_t last = self.start.shape[0] - 1
         cdef Column x = self.column(j // n_outputs)
@@ -189,9 +187,38 @@ cdef class ColumnModel:
             slope -= weighted_dot(x, &self.weights[k, 0], &self.means[0])
         elif self.centres:
             slope += self.sums[j] * (coefficients[last] - self.start[last])
+        return slope
 
+    def describe(
+        self,
+        const double[::1] coefficients,
+        const int64_t[::1] block,
+        Py_ssize_t place,
+        double[:, ::1] hessian,
+    ):
+        """Fill a row of the upper triangle of a block's Hessian. Returns that row's slope."""
+        cdef Py_ssize_t n_outputs = self.scores.shape[0], j = block[place], k = j % n_outputs, i
+        cdef Column x = self.column(j // n_outputs), other
+        cdef double* plain = &self.spare[0, 0]
+        cdef double* weighted = &self.spare[1, 0]
+        cdef double slope
+        with nogil:
+            add_column(x, 1, NULL, plain)
+            add_column(x, -1, &self.weights[k, 0], weighted)
+            for i in range(place, block.shape[0]):
+                other = self.column(block[i] // n_outputs)
+                hessian[place, i] = (
+                    weighted_dot(other, &self.variances[k, 0], plain) if block[i] % n_outputs == k
+                    else weighted_dot(other, &self.probabilities[block[i] % n_outputs, 0], weighted)
+                )
+            memset(plain, 0, 2 * self.spare.shape[1] * sizeof(double))
+            slope = self.slope(j, &coefficients[0])
+        return slope
+
+    cdef double move(self, Py_ssize_t j, double* coefficients) noexcept nogil:
+        """Minimise along coordinate j, and return the progress."""
         cdef double change = move_coordinate(
-            &self.proximal.corners, j, coefficients, slope, self.curvatures[j]
+            &self.proximal.corners, j, coefficients, self.slope(j, coefficients), self.curvatures[j]
         )
         self.follow(j, change, coefficients)
         return self.curvatures[j] * change * change

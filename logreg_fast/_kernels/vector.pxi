@@ -35,8 +35,11 @@ cdef inline Py_ssize_t round_up(Py_ssize_t size, Py_ssize_t multiple) noexcept n
     return (size + multiple - 1) // multiple * multiple
 
 
-cdef inline vec load(const real* values, Py_ssize_t available=LANES) noexcept nogil:
-    """The next vector as doubles, with zeros in the lanes beyond `available`."""
+cdef inline vec load(const real* values, Py_ssize_t available=64) noexcept nogil:
+    """The next vector as doubles, with zeros in the lanes beyond `available`.
+
+    The default is a literal, since Cython would look a name up at run time.
+    """
     if real is float:
         return vec_load_float(values) if available >= LANES else vec_head_float(values, available)
     else:

@@ -64,10 +64,10 @@ def _smooth_methods(objective: Objective, sample_scale: float) -> Iterator[Metho
         yield NewtonCG(objective, Diagonal)
         return
     if ways[0].total_cost > _TRIFLING:
-        # Giving up once it has cost as much as a factor at most doubles that one's time. The count
-        # is a rough guess, so the bet is only taken if it promises as much again.
+        # Giving up once it has cost as much as a factor at most doubles that one's time. Dense
+        # columns are often correlated, which the count cannot see, so it must promise twice over.
         budget = ways[0].total_cost / costs.product(design, n_outputs)
-        if 2 * costs.count_products(objective) < budget:
+        if costs.count_products(objective) * (1 if design.is_sparse else 2) < budget:
             yield NewtonCG(objective, Diagonal, budget)
     for way in ways:
         yield QuasiNewton(objective, way.kind, way.n_samples, way.refresh_cost)

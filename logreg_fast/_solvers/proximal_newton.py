@@ -12,7 +12,11 @@ from .line_search import ROUNDING
 from .quadratic import ColumnModel, GramModel
 
 _DRIFT = 3e-3  # the share of the value, lost since a Hessian was taken, that outdates it
-_LEAST_DAMPING = 1e-10
+_FIRST_DAMPING = 1e-10  # of `ColumnNewton`, whose rare columns can have no curvature at all
+_ROUGH = 1e-2  # the accuracy of its descent
+_MOST_EPOCHS = 200  # for one step
+_NEAR = 1e-6  # a relative decrease, from which on each step should gain a digit
+_SETTLED_PER_EPOCH = 10  # coordinates: so many cost about as much to settle as the descent did
 
 
 class _Damping:
@@ -21,9 +25,9 @@ class _Damping:
     A well-fitted row has none to warn of a step that would misfit it, and a lasso adds none.
     """
 
-    def __init__(self, objective: Objective, least: float) -> None:
+    def __init__(self, objective: Objective, share: float) -> None:
         self._objective = objective
-        self._share = self._least = least
+        self._share = share
         self._hoped_for = math.inf
 
     def expect(self, point: Point, step: Floats) -> float:
@@ -40,12 +44,14 @@ class _Damping:
         if self.is_let_down(point):
             self._share = min(1.0, max(10 * self._share, 1e-3))
         else:
-            self._share = self._share / 10 if self._share > 10 * _LEAST_DAMPING else self._least
+            self._share = self._share / 10 if self._share > 1e-24 else 0
         data = self._objective.data
         return data.blurred(point.fitted, self._share) if self._share else point.fitted
 
 
 class GramNewton:
+    _model: GramModel
+
     def __init__(self, objective: Objective, n_samples: float, refresh_cost: float) -> None:
         """`refresh_cost` is the cost of a new Hessian from `n_samples` rows, in iterations."""
         self._objective = objective
@@ -113,7 +119,9 @@ class ColumnNewton:
         """`budget` is the number of epochs after which another method should be tried."""
         self._objective = objective
         self._budget = budget
-        self._damping = _Damping(objective, _LEAST_DAMPING)
+        self._damping = _Damping(objective, _FIRST_DAMPING)
+        self._decrease = math.inf
+        self._has_crawled = False
 
     @property
     def is_spent(self) -> bool:
@@ -124,9 +132,13 @@ class ColumnNewton:
         self._gap = corner_gap(self._objective, point, model.diagonal)
         if self._gap <= target:  # no step is needed
             return np.zeros(self._objective.size)
-        step = model.minimiser(point, 1e-2, self._budget) - point.coefficients
+        found = model.minimiser(point, _ROUGH, min(self._budget, _MOST_EPOCHS))
         self._budget -= model.n_epochs
-        self._damping.expect(point, step)
+        if self._has_crawled:
+            model.settle(point, found, int(_SETTLED_PER_EPOCH * model.n_epochs))
+        step = found - point.coefficients
+        last, self._decrease = self._decrease, self._damping.expect(point, step)
+        self._has_crawled |= last / 10 < self._decrease < _NEAR * point.value
         return step
 
     def gap(self, point: Point, target: float) -> float:

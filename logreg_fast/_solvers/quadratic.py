@@ -1,6 +1,7 @@
 """Two ways to minimise the objective's quadratic model when the penalty has corners.
 
-Both use coordinate descent (Friedman, Hastie and Tibshirani, 2010; Yuan, Ho and Lin, 2012).
+Both use coordinate descent (Friedman, Hastie and Tibshirani, 2010; Yuan, Ho and Lin, 2012), and an
+active-set method where that crawls.
 """
 
 import math
@@ -12,10 +13,18 @@ from .._problem.blocks import MOST_WORK
 from .._problem.forms import add_ridge
 from .._problem.objective import NotFiniteError, Objective, Point
 from .._problem.observations import Observations
+from .._problem.penalty import Penalty
 from .._problem.rows import Fitted
 from .._typing import Floats
 
-_MOST_EPOCHS = 200
+
+def _follow_active_set(
+    penalty: Penalty, hessian: Floats, coefficients: Floats, slopes: Floats, accuracy: float
+) -> None:
+    room = np.zeros((len(hessian) + 4, hessian.shape[1]))
+    active_set = kernels.ActiveSet(penalty.kernel, hessian, coefficients, slopes, room)
+    while not active_set.descend(accuracy, MOST_WORK):
+        pass
 
 
 class GramModel:
@@ -39,7 +48,9 @@ class GramModel:
     def exact_step(self, point: Point) -> Floats:
         """To the minimum of the model that `curvature` makes, without the corrections."""
         coefficients = point.coefficients.copy()
-        self._follow_active_set(self._as_taken, coefficients, point.gradient.copy(), 0)
+        _follow_active_set(
+            self._objective.penalty, self._as_taken, coefficients, point.gradient.copy(), 0
+        )
         return coefficients - point.coefficients
 
     def minimiser(self, point: Point, accuracy: float) -> Floats:
@@ -56,19 +67,8 @@ class GramModel:
         # Each coefficient that it has let in by mistake would take a step to get out.
         if np.count_nonzero(state[0]) > np.count_nonzero(point.coefficients) > objective.n_outputs:
             state = point.coefficients.copy(), point.gradient.copy()
-        self._follow_active_set(self._hessian, *state, 10 * accuracy)
+        _follow_active_set(self._objective.penalty, self._hessian, *state, 10 * accuracy)
         return state[0]
-
-    def _follow_active_set(
-        self, hessian: Floats, coefficients: Floats, slopes: Floats, accuracy: float
-    ) -> None:
-        room, proximal = (
-            np.zeros((len(hessian) + 4, hessian.shape[1])),
-            self._objective.penalty.kernel,
-        )
-        active_set = kernels.ActiveSet(proximal, hessian, coefficients, slopes, room)
-        while not active_set.descend(accuracy, MOST_WORK):
-            pass
 
 
 class ColumnModel:
@@ -91,7 +91,8 @@ class ColumnModel:
             point.gradient,
             by_output(fitted),
             np.ascontiguousarray(fitted.T),
-            np.zeros((objective.n_outputs + 2, objective.n_rows)),
+            by_output(data.loss.variances(fitted)),
+            np.zeros((objective.n_outputs + 4, objective.n_rows)),
         )
         # Only these are visited. Any that the step frees get their turn in the next.
         is_live = penalty.steepest(point.coefficients, point.gradient) > 0
@@ -99,13 +100,13 @@ class ColumnModel:
         is_live[objective.n_weights :] = True
         self._live = np.flatnonzero(is_live)
         self.diagonal = np.zeros(objective.size)  # known for those that can move
-        self._kernel.measure(self._live, by_output(data.loss.variances(fitted)), self.diagonal)
+        self._kernel.measure(self._live, self.diagonal)
         if not math.isfinite(self.diagonal.sum()):
             raise NotFiniteError
         self.n_epochs = 0.0
 
-    def minimiser(self, point: Point, accuracy: float, budget: float) -> Floats:
-        """Stops at `accuracy` times the first epoch's progress, or after `budget` epochs."""
+    def minimiser(self, point: Point, accuracy: float, most_epochs: float) -> Floats:
+        """Stops at `accuracy` times the first epoch's progress."""
         objective, model, order = self._objective, self._kernel, self._live
         coefficients = point.coefficients.copy()
         if objective.n_intercepts == 1:
@@ -113,9 +114,30 @@ class ColumnModel:
             order = order[:-1]
         progress, epoch_work = model.descend(coefficients, order, 0.0, 0.0)
         enough, self.n_epochs = accuracy * progress, 1.0
-        while progress > enough and (left := min(budget, _MOST_EPOCHS) - self.n_epochs) > 0:
+        while progress > enough and (left := most_epochs - self.n_epochs) > 0:
             progress, work = model.descend(
                 coefficients, order, enough, min(left * epoch_work, MOST_WORK)
             )
             self.n_epochs += work / epoch_work
         return coefficients
+
+    def settle(self, point: Point, coefficients: Floats, count: int) -> None:
+        """Solve outright for the `count` coordinates that the descent has moved the most.
+
+        Where it crawls, weight is drifting within small groups of columns that nearly repeat each
+        other on the rows that have any curvature. Those columns are the ones that keep moving.
+        """
+        objective = self._objective
+        moves = np.square(coefficients - point.coefficients) * self.diagonal
+        moves[objective.n_weights :] = np.inf
+        block = np.argsort(-moves, kind="stable")[: min(count, np.count_nonzero(moves))]
+        if not len(block):
+            return
+        block, penalty = block.astype(np.int64), objective.penalty.take(block)
+        hessian = np.zeros((len(block), kernels.padded_width(len(block))))
+        slopes = [self._kernel.describe(coefficients, block, i, hessian) for i in range(len(block))]
+        add_ridge(hessian, penalty.ridge)
+        kernels.mirror(hessian)
+        settled = coefficients[block]
+        _follow_active_set(penalty, hessian, settled, np.array(slopes), 1e-4)
+        coefficients[block] = settled

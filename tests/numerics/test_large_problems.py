@@ -73,11 +73,16 @@ def used(monkeypatch):
     return names
 
 
+def magnified(make):
+    """Larger values weaken the ridge, which makes conjugate gradients the worse bet."""
+    return lambda *shape, n_classes: (30 * (data := make(*shape, n_classes=n_classes))[0], data[1])
+
+
 ROUTES = [
     ("WholeHessian", draw, (500, 20), 4),
     ("sampled WholeHessian", draw, (12_000, 40), 3),
     ("sampled WholeHessian", partial(draw_text, n_words=60), (90_000, 150), 2),
-    ("ClassBlocks", draw, (300, 60), 20),
+    ("ClassBlocks", magnified(draw), (600, 60), 20),
     ("sampled ClassBlocks", draw, (5_000, 50), 12),
     ("sampled ClassBlocks", draw_text, (20_000, 150), 12),
     ("NewtonCG", draw, (500, 700), 3),
@@ -85,7 +90,8 @@ ROUTES = [
     ("from_fewer_rows", draw, (40_000, 30), 3),
     ("from_row_span", draw, (60, 4_000), 2),
     ("from_row_span", draw, (60, 4_000), 4),
-    ("from_dual", draw_text, (2_000, 8_000), 2),
+    ("from_row_span", magnified(partial(draw_text, n_words=200)), (50, 4_000), 3),
+    ("from_dual", partial(draw_text, n_words=150), (1_000, 80_000), 2),
 ]
 
 
@@ -93,7 +99,7 @@ ROUTES = [
 @pytest.mark.parametrize(
     ("route", "make", "shape", "n_classes"),
     ROUTES,
-    ids=lambda x: getattr(getattr(x, "func", x), "__name__", str(x)),
+    ids=lambda x: "make" if callable(x) else str(x),
 )
 def test_each_route_proves_its_answer_on_any_threads(route, make, shape, n_classes, variant, used):
     X, y = make(*shape, n_classes=n_classes)

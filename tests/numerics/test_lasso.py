@@ -9,6 +9,8 @@ from scipy.special import expit, softmax, xlogy
 from support import draw, draw_text, fit_lasso
 
 from logreg_fast import LogisticRegression
+from logreg_fast._kernels import kernels
+from logreg_fast._problem.forms import padded
 from logreg_fast._solvers import plan
 from logreg_fast._solvers.proximal_newton import ColumnNewton, GramNewton
 
@@ -61,6 +63,54 @@ def test_each_method_alone(method, n_classes, store, monkeypatch):
     monkeypatch.setattr(plan, "_proximal_methods", lambda it, _: iter([method(it)]))
     X, y = draw(1000, 11, n_classes=n_classes)
     fit_lasso(store(X + X[:, :1]), y, 1 + np.arange(len(y)) % 3, C=0.05, bounds=(-0.2, 0.3))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_active_set_solves_singular_models(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(2, 70)
+    root = rng.standard_normal((rng.integers(1, 2 * size), size)) + seed % 3
+    root[:, 0] = root[:, -1]
+    lasso = rng.choice([0, 0.01, 1], size)
+    lower, upper = rng.choice([-np.inf, -0.3, 0], size), rng.choice([np.inf, 0.2], size)
+    target = rng.standard_normal(len(root))
+    w = (rng.standard_normal(size) * (rng.random(size) < seed / 20)).clip(lower, upper)
+
+    hessian, slopes = padded(root.T @ root), root.T @ (root @ w - target)
+    room = np.zeros((size + 4, hessian.shape[1]))
+    for _ in range(3):  # each has a limited number of steps
+        solver = kernels.ActiveSet(kernels.Proximal(lasso, lower, upper), hessian, w, slopes, room)
+        while not solver.descend(0, 1):
+            pass
+    gradient = root.T @ (root @ w - target)
+    moved = w - gradient
+    assert_allclose((moved - moved.clip(-lasso, lasso)).clip(lower, upper), w, atol=1e-8)
+    assert_allclose(slopes, gradient, atol=1e-8)
+
+
+@pytest.mark.parametrize("tol", [0.1, 0.003, 1e-4])
+@pytest.mark.parametrize("settings", [{}, {"l1_ratio": 0.5}, {"bounds": (-0.1, 0.2)}], ids=str)
+def test_a_proof_from_sampled_rows_is_still_a_bound(settings, tol, n_classes, monkeypatch):
+    monkeypatch.setattr(plan, "_proximal_methods", lambda it, _: iter([GramNewton(it, 600, 3)]))
+    X, y = draw(3000, 8, n_classes=n_classes)
+    X[:, -1] = np.arange(len(y)) % 500 == 7  # a column that a sample misses
+    fit_lasso(X + X[:, :1] * (np.arange(8) < 7), y, C=30, tol=tol, **settings)
+
+
+def test_a_weak_lasso_on_separable_rows(n_classes):
+    X, y = draw(40, 90, n_classes=n_classes)
+    fit_lasso(X + 3 * X[:, :1], y, C=1e5)
+
+
+@pytest.mark.parametrize("settings", [{}, {"l1_ratio": 0.0}, {"bounds": (0.01, 1)}], ids=str)
+def test_empty_columns(settings, n_classes):
+    X, y = draw(60, 6, n_classes=n_classes)
+    spread = np.zeros((60, 120))
+    spread[:, 7::20] = X
+    model = fit_lasso(sparse.csr_array(spread), y, **settings)
+    assert (np.delete(model.coef_, np.s_[7::20], axis=1) == settings.get("bounds", [0])[0]).all()
+    steps = model.set_params(warm_start=True).fit(sparse.csr_array(spread), y).n_iter_
+    assert steps <= 1
 
 
 def test_many_rows(n_classes):
@@ -128,3 +178,14 @@ def test_a_weak_lasso_on_rare_words():
     is_used = model.coef_[0] != 0
     assert np.abs(slopes).max() <= (1 + 1e-6) / 400
     assert np.allclose(400 * slopes[is_used], -np.sign(model.coef_[0, is_used]), atol=1e-6)
+
+
+def test_a_weak_lasso_on_many_classes_of_near_duplicate_columns(monkeypatch):
+    monkeypatch.setattr(plan, "_proximal_methods", lambda it, _: iter([ColumnNewton(it)]))
+    X, y = draw_text(250, 120, 8, n_words=3)
+    X = X.sign() * np.geomspace(0.01, 1e4, 120)[np.random.default_rng(0).permutation(120)]
+    model = LogisticRegression(l1_ratio=1, C=1e4).fit(X, y)
+    slopes = 1e4 * (X.T @ (model.predict_proba(X) - np.eye(8)[y])).T
+    assert model.converged_
+    assert np.abs(slopes).max() <= 1.001
+    assert_allclose(slopes[model.coef_ != 0], -np.sign(model.coef_[model.coef_ != 0]), atol=1e-3)

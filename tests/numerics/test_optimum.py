@@ -90,3 +90,11 @@ def test_the_optimum_follows_the_symmetries_of_the_problem(seed, n_classes):
     assert_allclose(fitted(X, -y)[:, ::-1], expected, atol=1e-6)
     assert_allclose(fitted(X * 100, y, C=1e-4), expected, atol=1e-6)
     assert_allclose(fitted(X, y, np.full(len(y), 1e-9), C=1e9), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_steps_do_not_creep_towards_a_well_fitted_row(seed):
+    X, y = draw(120, 130, seed)
+    y = np.arange(len(y)) < 4
+    model = fit_to_optimum((X + 3) * np.geomspace(0.01, 1e4, 130), y, C=1e5)
+    assert model.n_iter_ < 45
