@@ -82,7 +82,7 @@ ROUTES = [
     ("WholeHessian", draw, (500, 20), 4),
     ("sampled WholeHessian", draw, (12_000, 40), 3),
     ("sampled WholeHessian", partial(draw_text, n_words=60), (90_000, 150), 2),
-    ("ClassBlocks", magnified(draw), (600, 60), 20),
+    ("ClassBlocks", magnified(draw), (300, 60), 20),
     ("sampled ClassBlocks", draw, (5_000, 50), 12),
     ("sampled ClassBlocks", draw_text, (20_000, 150), 12),
     ("NewtonCG", draw, (500, 700), 3),
