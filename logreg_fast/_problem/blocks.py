@@ -22,10 +22,12 @@ _WORK_PER_SUM = 48  # a block's own copy of the sums must cost little beside its
 _SPARE_SUMS = 1 << 23  # the most numbers that those copies take, beyond two
 
 
-def count_blocks(work: float, n_sums: int) -> int:
+def is_one_block(work: float) -> bool:
+    return work < 2 * LEAST_WORK
+
+
+def _count_blocks(work: float, n_sums: int) -> int:
     """A power of two, which common numbers of cores divide."""
-    if work < 2 * LEAST_WORK:
-        return 1
     affordable = min(work / _WORK_PER_SUM, _SPARE_SUMS) / max(n_sums, 1)
     # Each block costs a handover of the GIL, so their size grows along with their number.
     wanted = min(2 * (work / (2 * LEAST_WORK)) ** 0.5, MAX_BLOCKS, max(affordable, 2))
@@ -36,15 +38,16 @@ def sum_over_rows(
     add_rows: Callable[[int, int, Floats], float | None],
     n_rows: int,
     work: float,
-    n_sums: int,
+    shape: int | tuple[int, int],
     threads: Threads,
 ) -> tuple[float, Floats]:
     """Call add_rows(start, stop, sums) to cover all rows. Returns its total, and the sums."""
-    n_blocks = count_blocks(work, n_sums)
-    if n_blocks == 1:
-        only = np.zeros(n_sums)
+    if is_one_block(work):
+        only = np.zeros(shape)
         return add_rows(0, n_rows, only) or 0.0, only
 
+    n_sums = shape if isinstance(shape, int) else shape[0] * shape[1]
+    n_blocks = _count_blocks(work, n_sums)
     n_pieces = n_blocks * (1 + int(work / (n_blocks * MOST_WORK)))
     unit = RUN if n_rows >= 8 * RUN * n_pieces else 1
     cuts = [n_rows * piece // n_pieces // unit * unit for piece in range(n_pieces)] + [n_rows]
@@ -53,12 +56,12 @@ def sum_over_rows(
 
     def add_piece(wave: int, block: int) -> None:
         if wave == 0:
-            sums[block] = np.zeros(n_sums)  # on the thread that fills it
+            sums[block] = np.zeros(shape)  # on the thread that fills it
         piece = wave + block
         totals[block] += add_rows(cuts[piece], cuts[piece + 1], sums[block]) or 0.0
 
     for wave in range(0, n_pieces, n_blocks):
         threads.run(partial(add_piece, wave), n_blocks)
     for block in range(1, n_blocks if n_sums else 0):
-        kernels.add_scaled(sums[0], 1.0, sums[block])
+        kernels.add_scaled(sums[0].ravel(), 1.0, sums[block].ravel())
     return sum(totals), sums[0]

@@ -4,6 +4,7 @@ Coefficients are flat arrays: for each term (the columns of X, then the intercep
 each output.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from .._kernels import kernels
 from .._typing import Floats, Indices
-from .blocks import count_blocks, sum_over_rows
+from .blocks import is_one_block, sum_over_rows
 from .shape import Shape
 from .storage import Columns, Csr, Features, copy_columns, is_mapped, transposed
 from .threads import Threads
@@ -132,7 +133,7 @@ class Design(Shape):
         return kernels.dot(values, values) / len(values) * self.n_stored / self.n_rows
 
     def is_one_block(self, n_outputs: int) -> bool:
-        return count_blocks(self.sweep_work(n_outputs), 0) == 1
+        return is_one_block(self.sweep_work(n_outputs))
 
     def sweep(self, link: Any, coefficients: Floats | None, n_outputs: int) -> tuple[float, Floats]:
         """One pass: the link's total, and X' link(X coefficients)."""
@@ -180,30 +181,25 @@ class Design(Shape):
         for residuals and, with a sign of -1, diag(v) - v v' for probabilities.
         """
         n_outputs = 1 if per_class is None else per_class.shape[1]
-        size = self.n_terms * n_outputs
-        by_values = self._pairs_work(n_outputs) < self._panel_work(n_outputs)
-
-        def total(add: Callable[..., None], shape: tuple[int, int], *per_row: Floats) -> Floats:
-            def add_rows(start: int, stop: int, out: Floats) -> None:
-                add(self.matrix, *per_row, start, stop, out.reshape(shape))
-
-            work = self.gram_work(self.n_rows, n_outputs)
-            _, sums = sum_over_rows(add_rows, self.n_rows, work, shape[0] * shape[1], self.threads)
-            return sums.reshape(shape)
-
-        shape = (size, kernels.padded_width(size))
+        size, by_values = self.n_terms * n_outputs, self.sums_gram_by_values(n_outputs)
+        square = (size, kernels.padded_width(size))
         if per_class is None:
-            return total(kernels.add_sparse_gram if by_values else kernels.add_gram, shape, weights)
-        class_pairs = n_outputs * (n_outputs - 1) // 2
-        table = total(
-            kernels.add_sparse_pair_sums if by_values else kernels.add_pair_sums,
-            (self.n_terms * (self.n_terms + 1) // 2, (class_pairs + 10) // 8 * 8),
-            weights,
-            per_class,
+            add_rows = kernels.add_sparse_gram if by_values else kernels.add_gram
+            return self._sum_table(partial(add_rows, self.matrix, weights), square, 1)
+        add_pairs = kernels.add_sparse_pair_sums if by_values else kernels.add_pair_sums
+        shape = (math.comb(self.n_terms + 1, 2), (math.comb(n_outputs, 2) + 10) // 8 * 8)
+        table = self._sum_table(
+            partial(add_pairs, self.matrix, weights, per_class), shape, n_outputs
         )
-        gram = np.zeros(shape)
+        gram = np.zeros(square)
         kernels.spread_pair_sums(table, n_outputs, sign, gram)
         return gram
+
+    def _sum_table(
+        self, add_rows: Callable[[int, int, Floats], None], shape: tuple[int, int], n_outputs: int
+    ) -> Floats:
+        work = self.gram_work(self.n_rows, n_outputs)
+        return sum_over_rows(add_rows, self.n_rows, work, shape, self.threads)[1]
 
     def row_gram(self) -> Floats:
         """The upper triangle of X X', for X as it is stored: no centre, no intercept."""
@@ -228,6 +224,7 @@ def pad(coefficients: Floats, n_outputs: int) -> Floats:
 
 
 def unpad(padded: Floats, n_terms: int, n_outputs: int) -> Floats:
+    if n_outputs == 1:
+        return padded[:n_terms]
     width = _width(n_outputs)
-    flat = padded[: n_terms * width]
-    return flat if width == n_outputs else flat.reshape(-1, width)[:, :n_outputs].ravel()
+    return padded[: n_terms * width].reshape(-1, width)[:, :n_outputs].ravel()

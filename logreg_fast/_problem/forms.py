@@ -3,6 +3,8 @@
 v_i is row i of a design, or its Kronecker product with row i of `per_class`.
 """
 
+from functools import partial
+
 import numpy as np
 
 from .._kernels import kernels
@@ -49,10 +51,6 @@ def quadratic_forms(design: Design, matrix: Floats, per_class: Floats | None = N
 def group_sums(design: Design, per_class: Floats, groups: Indices, n_groups: int) -> Floats:
     """For each group, the sum of v_i over its rows."""
     size = design.n_terms * per_class.shape[1]
-
-    def add_rows(start: int, stop: int, out: Floats) -> None:
-        kernels.add_to_groups(design.matrix, per_class, groups, start, stop, out.reshape(-1, size))
-
+    add_rows = partial(kernels.add_to_groups, design.matrix, per_class, groups)
     work = 3 * design.n_rows * size
-    _, sums = sum_over_rows(add_rows, design.n_rows, work, n_groups * size, design.threads)
-    return sums.reshape(n_groups, size)
+    return sum_over_rows(add_rows, design.n_rows, work, (n_groups, size), design.threads)[1]

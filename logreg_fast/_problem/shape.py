@@ -49,6 +49,10 @@ class Shape:
         """The cost of the Gram matrix of so many rows."""
         return n_rows * min(self._panel_work(n_outputs), self._pairs_work(n_outputs))
 
+    def sums_gram_by_values(self, n_outputs: int) -> bool:
+        """Whether pairs of stored values are quicker than dense panels."""
+        return self.is_sparse and self._pairs_work(n_outputs) < self._panel_work(n_outputs)
+
     def row_gram_work(self) -> float:
         """The cost of X X'. Two sparse rows are taken to share a fifth of their columns."""
         shared = (

@@ -41,7 +41,7 @@ def iterative_floor(objective: Objective, diagonal: Floats) -> Floats:
 
 def corner_floor(objective: Objective, diagonal: Floats) -> Floats:
     floor = _ITERATIVE_FLOOR * diagonal
-    floor[objective.n_weights :] *= _INTERCEPT_FLOOR / _ITERATIVE_FLOOR
+    floor[objective.n_weights :] = _INTERCEPT_FLOOR * diagonal[objective.n_weights :]
     return floor
 
 

@@ -9,6 +9,8 @@ from .._problem.observations import Observations
 from .._typing import Floats, Indices
 from .newton import Solution
 
+_NARROW = 512  # coefficients
+
 
 class Compaction:
     """The coefficient of an empty column is zero at the optimum, so a solver need not carry it."""
@@ -23,8 +25,8 @@ class Compaction:
         data = objective.data
         if not (isinstance(data, Observations) and data.design.is_sparse):
             return None
-        if data.design.n_stored > 4 * objective.size or objective.size < 64:
-            return None  # the passes take the time, whatever the width
+        if data.design.n_stored > 4 * objective.size or objective.size < _NARROW:
+            return None  # the passes or the Python take the time, whatever the width
         columns = data.design.used_columns()
         if 3 * len(columns) > 2 * data.design.n_columns or not objective.penalty.allows_zeros():
             return None

@@ -6,6 +6,8 @@ The typical counts were fitted to the times of every way on several hundred draw
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from .._problem.objective import Objective
 from .._problem.observations import Observations
 from .._problem.shape import Shape
@@ -89,7 +91,9 @@ def count_products(objective: Objective) -> float:
     if not (ridge and isinstance(data, Observations)):
         return _MOST_PRODUCTS
     shares = data.class_weights / data.total_weight
-    trace = data.total_weight * (1 - shares @ shares) * data.design.typical_square_norm()
+    trace = (
+        data.total_weight * (1 - float(np.square(shares).sum())) * data.design.typical_square_norm()
+    )
     # The largest eigenvalue lies between the mean one and the trace.
     condition = 1 + trace / math.sqrt(min(objective.n_rows, objective.n_terms)) / ridge
     return min(_MOST_PRODUCTS, 8 + 2.3 * (1 + math.log10(condition)) ** 2)

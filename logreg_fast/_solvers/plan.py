@@ -43,11 +43,13 @@ def opening(objective: Objective, gap: float, solve: openings.Solve) -> Floats |
     return openings.from_dual(data, objective.null_model(), ridge, gap) if dual < direct else None
 
 
-def methods_for(objective: Objective, sample_scale: float = 1) -> Iterator[Method]:
-    """The method expected to be cheapest, then ever surer ones."""
-    return (_proximal_methods if objective.penalty.corners else _smooth_methods)(
-        objective, sample_scale
-    )
+def methods_for(
+    objective: Objective, sample_scale: float = 1, is_part: bool = False
+) -> Iterator[Method]:
+    """The method expected to be cheapest, then ever surer ones. `is_part` is for a working set."""
+    if objective.penalty.corners:
+        return _proximal_methods(objective, sample_scale, is_part)
+    return _smooth_methods(objective, sample_scale)
 
 
 def must_stream(objective: Objective) -> bool:
@@ -80,7 +82,7 @@ def _smooth_methods(objective: Objective, sample_scale: float) -> Iterator[Metho
     yield NewtonCG(objective, partial(ClassBlocks, n_samples=4 * ways[0].n_samples))
 
 
-def _proximal_methods(objective: Objective, sample_scale: float) -> Iterator[Method]:
+def _proximal_methods(objective: Objective, sample_scale: float, is_part: bool) -> Iterator[Method]:
     design, n_outputs = objective.data.design, objective.n_outputs
     has_columns = isinstance(objective.data, Observations) and not must_stream(objective)
     if objective.size > (most := math.isqrt(costs.room(design))):
@@ -96,5 +98,5 @@ def _proximal_methods(objective: Objective, sample_scale: float) -> Iterator[Met
     gram_cost = costs.gram_newton(way, objective.size)
     if has_columns and costs.column_newton(design, n_outputs) < gram_cost:
         yield ColumnNewton(objective, gram_cost / costs.column_epoch(design, n_outputs))
-    yield GramNewton(objective, way.n_samples, way.refresh_cost)
+    yield GramNewton(objective, way.n_samples, way.refresh_cost, is_part)
     yield GramNewton(objective, math.inf, 0)

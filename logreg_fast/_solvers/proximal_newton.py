@@ -52,21 +52,27 @@ class _Damping:
 class GramNewton:
     _model: GramModel
 
-    def __init__(self, objective: Objective, n_samples: float, refresh_cost: float) -> None:
-        """`refresh_cost` is the cost of a new Hessian from `n_samples` rows, in iterations."""
+    def __init__(
+        self, objective: Objective, n_samples: float, refresh_cost: float, is_part: bool = False
+    ) -> None:
+        """`refresh_cost` is the cost of a new Hessian from `n_samples` rows, in iterations.
+
+        If the objective `is_part` of a wider one, its proof must rest on the fitted probabilities,
+        for which the other columns are checked.
+        """
         self._objective = objective
         self._n_samples = n_samples
         self._refresh_cost = refresh_cost
         self._always_refreshes = refresh_cost <= 1 and n_samples >= objective.n_rows
+        # A lasso's plain bound needs twice the digits, which only true Newton steps soon give.
+        self._tilts = not (is_part or self._always_refreshes)
         self._last: Point | None = None
         self._age = self._n_directions = 0
         self._damping = _Damping(objective, 0)
 
     @property
     def is_exact(self) -> bool:
-        # A pure lasso's proof already needs all the digits that a last step would give.
-        has_moved = self._n_directions > 1
-        return self._always_refreshes and has_moved and bool(self._objective.penalty.ridge.any())
+        return self._always_refreshes and self._n_directions > 1
 
     @property
     def is_spent(self) -> bool:
@@ -78,7 +84,8 @@ class GramNewton:
         self._age += 1
         self._gap = corner_gap(self._objective, point, self._model.diagonal) if last else math.inf
         is_done = self._gap <= target
-        if is_done and not self.is_exact:
+        # A pure lasso's proof already needs all the digits that a last step would give.
+        if is_done and not (self.is_exact and self._objective.penalty.ridge.any()):
             return np.zeros(self._objective.size)
         if last is None or self._always_refreshes or self._is_outdated(point):
             fitted = self._damping.fitted(point)
@@ -102,8 +109,7 @@ class GramNewton:
     def gap(self, point: Point, target: float) -> float:
         objective, model = self._objective, self._model
         gap = corner_gap(objective, point, model.diagonal) if self._n_directions == 1 else self._gap
-        # A lasso's plain bound needs twice the digits, which only true Newton steps soon give.
-        if gap <= target or self._always_refreshes:
+        if gap <= target or not self._tilts:
             return gap
         if Prospect.of(objective, point, model.curvature, self._decrease).is_hopeless(target):
             return gap

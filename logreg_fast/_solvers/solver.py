@@ -1,6 +1,7 @@
 """A whole solve: an opening, the Newton loop with the planned methods, and the checks after it."""
 
 import math
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -55,7 +56,8 @@ class Solver:
 
         may_copy_columns = objective.penalty.corners and not plan.must_stream(objective)
         if may_copy_columns and WorkingSet.suits(objective, point):
-            working_set = WorkingSet(objective, _on_all_columns, self._subset, guess)
+            on_part = partial(_on_all_columns, is_part=True)
+            working_set = WorkingSet(objective, on_part, self._subset, guess)
             methods = chain([working_set], plan.methods_for(objective))
             solution = minimise(objective, point, methods, stopping)
             self._subset = working_set.subset
@@ -78,10 +80,11 @@ def _on_all_columns(
     point: Point,
     guess: Floats | None,
     sample_scale: float = 1,
+    is_part: bool = False,
 ) -> Solution:
     if guess is not None:
         point = min(point, objective.evaluate(guess), key=lambda candidate: candidate.value)
-    return minimise(objective, point, plan.methods_for(objective, sample_scale), stopping)
+    return minimise(objective, point, plan.methods_for(objective, sample_scale, is_part), stopping)
 
 
 def _second_look(objective: Objective, stopping: Stopping, solution: Solution) -> Solution:

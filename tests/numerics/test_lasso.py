@@ -60,7 +60,7 @@ def test_repeated_and_unsorted_entries(n_columns, kind, n_classes):
     ids=["columns", "hessian", "sampled-hessian"],
 )
 def test_each_method_alone(method, n_classes, store, monkeypatch):
-    monkeypatch.setattr(plan, "_proximal_methods", lambda it, _: iter([method(it)]))
+    monkeypatch.setattr(plan, "_proximal_methods", lambda it, *_: iter([method(it)]))
     X, y = draw(1000, 11, n_classes=n_classes)
     fit_lasso(store(X + X[:, :1]), y, 1 + np.arange(len(y)) % 3, C=0.05, bounds=(-0.2, 0.3))
 
@@ -91,7 +91,7 @@ def test_the_active_set_solves_singular_models(seed):
 @pytest.mark.parametrize("tol", [0.1, 0.003, 1e-4])
 @pytest.mark.parametrize("settings", [{}, {"l1_ratio": 0.5}, {"bounds": (-0.1, 0.2)}], ids=str)
 def test_a_proof_from_sampled_rows_is_still_a_bound(settings, tol, n_classes, monkeypatch):
-    monkeypatch.setattr(plan, "_proximal_methods", lambda it, _: iter([GramNewton(it, 600, 3)]))
+    monkeypatch.setattr(plan, "_proximal_methods", lambda it, *_: iter([GramNewton(it, 600, 3)]))
     X, y = draw(3000, 8, n_classes=n_classes)
     X[:, -1] = np.arange(len(y)) % 500 == 7  # a column that a sample misses
     fit_lasso(X + X[:, :1] * (np.arange(8) < 7), y, C=30, tol=tol, **settings)
@@ -105,10 +105,10 @@ def test_a_weak_lasso_on_separable_rows(n_classes):
 @pytest.mark.parametrize("settings", [{}, {"l1_ratio": 0.0}, {"bounds": (0.01, 1)}], ids=str)
 def test_empty_columns(settings, n_classes):
     X, y = draw(60, 6, n_classes=n_classes)
-    spread = np.zeros((60, 120))
-    spread[:, 7::20] = X
+    spread = np.zeros((60, 600))
+    spread[:, 7::100] = X
     model = fit_lasso(sparse.csr_array(spread), y, **settings)
-    assert (np.delete(model.coef_, np.s_[7::20], axis=1) == settings.get("bounds", [0])[0]).all()
+    assert (np.delete(model.coef_, np.s_[7::100], axis=1) == settings.get("bounds", [0])[0]).all()
     steps = model.set_params(warm_start=True).fit(sparse.csr_array(spread), y).n_iter_
     assert steps <= 1
 
@@ -181,7 +181,7 @@ def test_a_weak_lasso_on_rare_words():
 
 
 def test_a_weak_lasso_on_many_classes_of_near_duplicate_columns(monkeypatch):
-    monkeypatch.setattr(plan, "_proximal_methods", lambda it, _: iter([ColumnNewton(it)]))
+    monkeypatch.setattr(plan, "_proximal_methods", lambda it, *_: iter([ColumnNewton(it)]))
     X, y = draw_text(250, 120, 8, n_words=3)
     X = X.sign() * np.geomspace(0.01, 1e4, 120)[np.random.default_rng(0).permutation(120)]
     model = LogisticRegression(l1_ratio=1, C=1e4).fit(X, y)
