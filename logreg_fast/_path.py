@@ -41,6 +41,8 @@ class RegularizationPath:
 
     def coef_at(self, point: int) -> Floats:
         """`coefs[point]`, without making the others."""
+        if not -len(self.Cs) <= point < len(self.Cs):
+            raise IndexError(f"The path has points 0 to {len(self.Cs) - 1}, and no point {point}.")
         places, values = self._nonzeros[point]
         coef = np.zeros(self._shape)
         coef.put(places, values)

@@ -37,7 +37,7 @@ Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
 def sigmoid(z: ArrayLike) -> Any:
     """1 / (1 + exp(-z)): a float for a number, and otherwise of the shape of `z`."""
-    scores = as_numbers(z, "z")
+    scores = as_numbers(z, "z", none_is_nan=False)
     out = np.empty(scores.shape)
     kernels.sigmoid(as_contiguous(scores).ravel(), out.ravel())
     return _like(z, out) if out.ndim else float(out)

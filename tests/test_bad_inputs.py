@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import sparse
 from support import draw
 
 from logreg_fast import (
@@ -39,6 +40,18 @@ BAD_FEATURES = {
     "has 'n/a' in row 4, column 1": put(X, (4, 1), "n/a", object),
     r"has '\?' in row 4, column 1": put(X, (4, 1), "?", str),
     "Row 29 of X has 2 values, but row 0 has 3": [*X[:29].tolist(), [1, 2]],
+    "Row 29 of X is None, but row 0 has 3 values": [*X[:29].tolist(), None],
+    r"has \[1\] in row 29, column 2": [*X[:29].tolist(), [1, 2, [1]]],
+    "NaT.* in row 29, column 1": [*X[:29].tolist(), [0.5, np.datetime64("NaT", "D"), 2]],
+    "timedelta64.* in row 29, column 2": [[1, 2, 3]] * 29 + [[1, 2, np.timedelta64(3, "s")]],
+    "datetime64.* in row 29, column 0": [*X[:29], np.zeros(3, "datetime64[ns]")],
+    "datetime64.* in row 3, column 1": put(X, (3, 1), np.datetime64(5, "ns"), object),
+    "1j.* in row 3, column 1": put(X, (3, 1), np.complex64(1j), object),
+    "has {} in row 3, column 1": put(X, (3, 1), {}, object),
+    "in row 0. For dicts, make a data frame": [{"a": 1.0}] * 30,
+    "as its value. For dicts, make a data frame": {"a": X[:, 0].tolist()},
+    "in row 0. A set has no order": [{1, 2, 3}] * 30,
+    "sparse matrix in row 0.*vstack": [sparse.csr_matrix(row) for row in X],
     "Complex": X + 1j,
     "dtype datetime64": np.zeros((30, 3), "datetime64[s]"),
     r"shape \(30,\). Reshape": X[:, 0],
@@ -57,6 +70,9 @@ BAD_LABELS = {
     "missing label in row 29": ["a", "b"] * 14 + ["a", np.nan],
     "continuous": X[:, 0],
     "cannot be put in order: int, str": [0, "a"] * 15,
+    r"tuple \(0, 'a'\) in row 0": np.fromiter(((int(label > 1), "a") for label in y), object),
+    "cannot be put in order: int, tuple": np.fromiter([0, (1, 2)] * 15, object),
+    r"list \[1\] in row 1": [0, [1]] * 15,
     "Complex": y + 1j,
 }
 BAD_WEIGHTS = {

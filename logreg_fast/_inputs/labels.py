@@ -26,12 +26,7 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
     """One label for each row, none of them missing."""
     if y is None:
         refuse_no_labels()
-    labels = np.asarray(y)
-    if labels.dtype.kind in "US" and isinstance(y, list | tuple):
-        # NumPy turns everything in a list with a string into a string, even NaN.
-        entries = np.asarray(y, dtype=object)
-        if not all(issubclass(kind, str | bytes) for kind in set(map(type, entries.flat))):
-            labels = entries
+    labels = _from_list(y) if isinstance(y, list | tuple) else np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
         warn(DataConversionWarning, message)
@@ -42,7 +37,11 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {n_rows} rows, {len(labels)} labels."
         )
-    missing = find_missing(labels)
+    try:
+        missing = find_missing(labels)
+    except TypeError:  # a label cannot be hashed
+        _refuse_collections(labels)
+        raise
     if isinstance(y, np.ndarray) and hasattr(y, "mask"):
         missing = np.ma.getmaskarray(y).ravel() | (False if missing is None else missing)
     if missing is not None and missing.any():
@@ -54,6 +53,39 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
     return labels
 
 
+def _from_list(y: "list[Any] | tuple[Any, ...]") -> Array:
+    """As NumPy reads it, unless its common type would change a label."""
+    try:
+        labels = np.asarray(y)
+    except ValueError:  # ragged
+        return np.fromiter(y, object)
+    if labels.dtype.kind in "US":
+        # NumPy turns everything in a list with a string into a string, even NaN.
+        entries = np.asarray(y, dtype=object)
+        kinds = set(map(type, entries.flat))
+        if not all(issubclass(kind, str | bytes) for kind in kinds):
+            return entries
+        if any(issubclass(kind, Enum) for kind in kinds):  # str(member) may be its name
+            values = [getattr(entry, "value", entry) for entry in entries.flat]
+            return np.reshape(values, labels.shape)
+    elif labels.dtype == np.float64 and 2**53 <= np.abs(labels).max(initial=0) < np.inf:
+        # Doubles this large skip integers. Python's own numbers compare exactly.
+        entries = np.asarray(y, dtype=object)
+        values = [entry.item() if hasattr(entry, "item") else entry for entry in entries.flat]
+        if any(isinstance(value, int) for value in values):
+            return np.array(values, object).reshape(labels.shape)
+    return labels
+
+
+def _refuse_collections(labels: Array) -> None:
+    for row, label in enumerate(labels):
+        if isinstance(label, tuple | list | set | frozenset | dict | np.ndarray):
+            raise ValueError(
+                f"y has the {type(label).__name__} {label!r:.60} in row {row_number(row)}, but a "
+                "label must be a single value. Convert each to a string or an integer."
+            ) from None
+
+
 def refuse_no_labels() -> NoReturn:
     raise ValueError("This classifier requires y to be passed, but the target y is None.")
 
@@ -62,10 +94,14 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
     """The sorted classes, and each row's index among them as a float32."""
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must hold class labels.")
-    if isinstance(labels[0], Enum) and set(labels) <= set(members := list(type(labels[0]))):
+    kind: Any = type(labels[0])
+    is_plain_enum = isinstance(labels[0], Enum) and not isinstance(labels[0], int | float | str)
+    if is_plain_enum and set(labels) <= set(members := list(kind)):
         # Members have no `<`, so they keep the order of their definition.
         ranks, indices = encode_labels(np.array([members.index(label) for label in labels]))
         return np.array(members, object)[ranks], indices
+    if labels.dtype.kind == "O":
+        _refuse_collections(labels[:1])  # a later one cannot be put in order with the first
     try:
         # Two classes need no sort.
         differs = labels != labels[0]
@@ -75,7 +111,7 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
                 return labels.take((0, other)), differs.astype(np.float32)
             return labels.take((other, 0)), (~differs).astype(np.float32)
         classes, indices = _rank(labels)
-    except TypeError:
+    except (TypeError, ValueError):
         kinds = sorted({type(label).__name__ for label in labels})
         raise ValueError(f"y has labels that cannot be put in order: {', '.join(kinds)}.") from None
     if len(classes) > 2 and any(isinstance(c, float | np.floating) and c % 1 for c in classes):

@@ -1,5 +1,6 @@
 """Conversion to arrays of numbers, with errors that say which entry is at fault."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,15 @@ from .._kernels import kernels
 from .._typing import Array, ArrayLike, Floats
 from .row_numbers import row_number
 
+# NumPy casts these to floats without an error: a date to a count of its unit, NaT to -9.2e18.
+_MISREAD = (np.datetime64, np.timedelta64, np.complexfloating)
 
-def as_numbers(values: ArrayLike, name: str) -> Array:
+
+class _EntryError(ValueError, TypeError):
+    """Invalid data is a ValueError, but scikit-learn expects a TypeError for a dict in a cell."""
+
+
+def as_numbers(values: ArrayLike, name: str, *, none_is_nan: bool = True) -> Array:
     """`values` as an array of booleans, integers or floats, without a copy where it is one."""
     if isinstance(values, list) and values and (plain := _read_plain_lists(values)) is not None:
         return plain
@@ -24,24 +32,30 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     try:
         array = np.asarray(values)
     except ValueError as error:
-        raise ValueError(_describe_ragged(values, name) or f"{name}: {error}") from None
+        if isinstance(values, list | tuple):
+            _check_rows(values, name)
+        raise ValueError(f"{name}: {error}") from None
     if array.dtype.char == "g":  # where a long double is a double, only this tells them apart
         return array.astype(np.float64)
     if array.dtype.kind in "biuf":
         return array
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if array.dtype.kind in "OmM" and isinstance(values, list | tuple):
+        _check_dated_rows(values, name, array.dtype.kind != "O")
     if array.dtype.kind not in "OUST":
         raise ValueError(f"{name} has dtype {array.dtype}. Convert it to plain numbers first.")
+    if array.dtype.kind == "O" and array.size:
+        entries = array.ravel().tolist()
+        if kernels.read_lists([entries], plain := np.empty((1, array.size))):
+            return plain.reshape(array.shape)
+        suspects = (*_MISREAD, np.ndarray, *(() if none_is_nan else [type(None)]))
+        if any(issubclass(kind, suspects) for kind in set(map(type, entries))):
+            _check_entries(array, name, none_is_nan)
     try:
         return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
-        for index, entry in np.ndenumerate(array.astype(object)):
-            try:
-                float(np.nan if entry is None else entry)
-            except (TypeError, ValueError, OverflowError) as error:
-                kind = TypeError if isinstance(entry, dict | set) else ValueError
-                raise kind(f"{name} has {entry!r:.60} {place(index)}: {error}") from None
+        _check_entries(array.astype(object), name)
         raise
 
 
@@ -94,11 +108,60 @@ def place(index: "tuple[int, ...] | Array") -> str:
     return f"in row {row_number(index[0])}" if len(index) else "as its value"
 
 
-def _describe_ragged(rows: ArrayLike, name: str) -> str | None:
-    if not isinstance(rows, list | tuple):
-        return None
-    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
+def _check_rows(rows: "list[Any] | tuple[Any, ...]", name: str) -> None:
+    """Say why NumPy could make no array of these."""
+    lengths = [len(row) if _is_row(row) else None for row in rows]
+
+    def described(row: int) -> str:
+        return f"is {rows[row]!r:.60}" if lengths[row] is None else f"has {lengths[row]} values"
+
     for row, length in enumerate(lengths):
         if length != lengths[0]:
-            return f"Row {row} of {name} has {length} values, but row 0 has {lengths[0]}."
-    return None
+            message = f"Row {row_number(row)} of {name} {described(row)}, but row "
+            raise ValueError(f"{message}{row_number(0)} {described(0)}.") from None
+    for row, entries in enumerate(rows):
+        for column, entry in enumerate(entries if _is_row(entries) else ()):
+            _check_entry(entry, (row, column), name)
+
+
+def _is_row(row: Any) -> bool:
+    return isinstance(row, list | tuple) or (not hasattr(row, "tocsr") and np.ndim(row) > 0)
+
+
+def _check_dated_rows(rows: "list[Any] | tuple[Any, ...]", name: str, has_dates: bool) -> None:
+    """Joined in one array, integers may pass for durations, and a row of dates for integers."""
+    if has_dates or np.ndarray in set(map(type, rows)):
+        for row, entries in enumerate(rows):
+            if not _is_row(entries):
+                _check_entry(entries, (row,), name)
+            elif np.asarray(entries).dtype.kind in "mM":
+                for column, entry in enumerate(entries):
+                    _check_entry(entry, (row, column), name)
+
+
+def _check_entries(objects: Array, name: str, none_is_nan: bool = True) -> None:
+    for index, entry in np.ndenumerate(objects):
+        _check_entry(entry, index, name, none_is_nan)
+
+
+def _check_entry(entry: Any, index: tuple[int, ...], name: str, none_is_nan: bool = True) -> None:
+    if isinstance(entry, np.ndarray) and not entry.ndim:
+        entry = entry[()]
+    if hasattr(entry, "tocsr"):
+        raise _EntryError(
+            f"{name} has a sparse matrix {place(index)}. "
+            "Join sparse rows with scipy.sparse.vstack, or make them dense."
+        ) from None
+    if isinstance(entry, Mapping) and name == "X" and len(index) < 2:
+        advice = "For dicts, make a data frame first, as with pandas.DataFrame(X)."
+    elif isinstance(entry, set | frozenset) and len(index) < 2:
+        advice = "A set has no order. Use a list."
+    elif isinstance(entry, _MISREAD) or _is_row(entry):
+        advice = "Each entry must be one real number: for a date, say, the days since a start."
+    else:
+        try:
+            float(np.nan if entry is None and none_is_nan else entry)
+            return
+        except (TypeError, ValueError, OverflowError) as error:
+            advice = f"It is not a usable number: {error}."
+    raise _EntryError(f"{name} has {entry!r:.60} {place(index)}. {advice}") from None

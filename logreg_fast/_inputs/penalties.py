@@ -64,6 +64,12 @@ def _read_bounds(given: Any, training: TrainingSet) -> Floats:
     is_pair = isinstance(given, tuple | list | np.ndarray) and _length(given) == 2
     if is_pair and all(end is None or isinstance(end, Real) for end in given):
         return np.array(_as_interval(given, "bounds"))
+    is_tuple = is_pair and isinstance(given, tuple)
+    if is_tuple and all(isinstance(end, list | np.ndarray) for end in given):
+        raise ValueError(
+            f"bounds={given!r:.80} looks like (all lower bounds, all upper bounds). Give a list "
+            "with a pair (lower, upper) for each column, such as list(zip(lower, upper))."
+        )
     sources, pairs = _source_positions(training), _as_numbers(given)
     if pairs.shape == (_n_features(training), 2) and _can_be_met(*pairs.T).all():
         return pairs[sources]

@@ -1,5 +1,6 @@
 """SciPy sparse matrices and arrays, checked before anything follows their indices."""
 
+import copy
 import sys
 from typing import Any
 
@@ -24,7 +25,13 @@ def as_csr(X: Any) -> Csr:
         return _compressed(X, X.shape)
     if X.format == "csc" and X.shape[1] < 1 << 31:
         return transposed(_compressed(X, X.shape[::-1]))
-    return as_csr(X.tocsr())
+    rows = X.tocsr()
+    if X.format == "coo" and rows.nnz < X.nnz and X.dtype != np.float64:
+        # SciPy added duplicates in their own type, in which they may wrap around or round.
+        doubles = copy.copy(X)
+        doubles.data = as_contiguous(as_numbers(X.data, "X"))
+        rows = doubles.tocsr()
+    return as_csr(rows)
 
 
 def _compressed(X: Any, shape: tuple[int, int]) -> Csr:

@@ -198,7 +198,8 @@ def _from_objects(name: str, series: Any) -> Column:
     kinds = set(map(type, values))
     if all(issubclass(kind, str) for kind in kinds):
         return Factor(list(map(str, values)), codes, is_text=True)
-    if all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
+    has_durations = np.timedelta64 in kinds  # NumPy counts them among the integers
+    if not has_durations and all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
         numbers: Array = np.array([*values, np.nan], float).take(codes)
         return numbers
     if series.isna().all():  # an Arrow column of nulls has no type
