@@ -87,3 +87,11 @@ def test_ambiguous_bounds_are_refused():
 def test_a_point_beyond_the_path():
     with pytest.raises(IndexError, match="points 0 to 2, and no point 5"):
         regularization_path(X, Y, Cs=3).coef_at(5)
+
+
+@pytest.mark.parametrize("view", [np.s_[:], np.s_[::-1], np.s_[:, ::2]])
+@pytest.mark.parametrize("order", "CF")
+def test_object_arrays_of_numbers(order, view):
+    z = np.array([[0.5, True, -3], [2, False, -0.25]], object, order=order)[view]
+    z.flags.writeable = False
+    assert_allclose(sigmoid(z), 1 / (1 + np.exp(-z.astype(float))))

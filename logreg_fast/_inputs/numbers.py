@@ -46,9 +46,10 @@ def as_numbers(values: ArrayLike, name: str, *, none_is_nan: bool = True) -> Arr
     if array.dtype.kind not in "OUST":
         raise ValueError(f"{name} has dtype {array.dtype}. Convert it to plain numbers first.")
     if array.dtype.kind == "O" and array.size:
-        entries = array.ravel().tolist()
-        if kernels.read_lists([entries], plain := np.empty((1, array.size))):
-            return plain.reshape(array.shape)
+        order: Any = "F" if array.flags.f_contiguous else "C"
+        entries = array.ravel(order)
+        if kernels.read_objects(entries, plain := np.empty(array.size)):
+            return plain.reshape(array.shape, order=order)
         suspects = (*_MISREAD, np.ndarray, *(() if none_is_nan else [type(None)]))
         if any(issubclass(kind, suspects) for kind in set(map(type, entries))):
             _check_entries(array, name, none_is_nan)
@@ -130,7 +131,8 @@ def _is_row(row: Any) -> bool:
 
 def _check_dated_rows(rows: "list[Any] | tuple[Any, ...]", name: str, has_dates: bool) -> None:
     """Joined in one array, integers may pass for durations, and a row of dates for integers."""
-    if has_dates or np.ndarray in set(map(type, rows)):
+    dtypes = {row.dtype for row in rows if type(row) is np.ndarray}
+    if has_dates or any(dtype.kind in "mM" for dtype in dtypes):
         for row, entries in enumerate(rows):
             if not _is_row(entries):
                 _check_entry(entries, (row,), name)

@@ -5,8 +5,22 @@ cdef extern from "Python.h":
     PyObject* PyList_GetItem(list, Py_ssize_t) except NULL
     bint PyFloat_CheckExact(PyObject*)
     bint PyLong_CheckExact(PyObject*)
+    bint PyBool_Check(PyObject*)
     double PyFloat_AsDouble(PyObject*)
     double PyLong_AsDouble(PyObject*) except? -1
+    int PyBUF_SIMPLE
+    int PyObject_GetBuffer(object, Py_buffer*, int) except -1
+    void PyBuffer_Release(Py_buffer*)
+
+
+cdef inline bint read_number(PyObject* value, double* out) except -1:
+    if PyFloat_CheckExact(value):
+        out[0] = PyFloat_AsDouble(value)
+    elif PyLong_CheckExact(value) or PyBool_Check(value):
+        out[0] = PyLong_AsDouble(value)
+    else:
+        return False
+    return True
 
 
 cdef bint read_numbers(list row, double* out, Py_ssize_t size) except -1:
@@ -17,11 +31,7 @@ cdef bint read_numbers(list row, double* out, Py_ssize_t size) except -1:
             return False
         for j in range(size):
             value = PyList_GetItem(row, j)
-            if PyFloat_CheckExact(value):
-                out[j] = PyFloat_AsDouble(value)
-            elif PyLong_CheckExact(value):
-                out[j] = PyLong_AsDouble(value)
-            else:
+            if PyBool_Check(value) or not read_number(value, &out[j]):  # NumPy keeps bools small
                 return False
     return True
 
@@ -42,6 +52,22 @@ def read_lists(list rows not None, double[:, ::1] out):
     except OverflowError:
         return False
     return i == out.shape[0]
+
+
+def read_objects(objects, double[::1] out):
+    """The same for a contiguous array of dtype object, with as many entries as `out`."""
+    cdef Py_buffer view  # a typed memoryview of objects would refuse a read-only array
+    cdef Py_ssize_t i
+    PyObject_GetBuffer(objects, &view, PyBUF_SIMPLE)
+    try:
+        for i in range(out.shape[0]):
+            if not read_number((<PyObject**>view.buf)[i], &out[i]):
+                return False
+    except OverflowError:
+        return False
+    finally:
+        PyBuffer_Release(&view)
+    return True
 
 
 cdef inline vec minus_log(vec p, vec complement) noexcept nogil:
