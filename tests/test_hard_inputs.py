@@ -181,6 +181,27 @@ def test_an_outlier_on_its_own_side_is_as_good_as_absent(n_rows, C, n_classes):
         assert_gap_holds(model, value / optimum.value - 1)
 
 
+@pytest.mark.parametrize("size", [1e14, 1e18, 1e20, 1e30])
+@pytest.mark.parametrize("shape", [(500, 10), (300, 1000), (TALL, 10)], ids=str)
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"penalty_factor": {0: 0}}, {"l1_ratio": 1.0}, {"l1_ratio": 0.5}, {"bounds": (-5, 5)}],
+    ids=str,
+)
+def test_an_outlier_fools_no_method(settings, shape, size):
+    for seed in range(3):
+        X, y = draw(*shape, seed)
+        if shape[1] > 100:
+            X[:, 1:] *= np.random.default_rng(seed).random((shape[0], shape[1] - 1)) < 0.01
+        X[1, 0] = size  # of class 1, which column 0 favours
+        X = sparse.csr_array(X) if shape[1] > 100 else X
+        others = np.arange(len(y)) != 1
+        model = LogisticRegression(**settings).fit(X, y)
+        without = LogisticRegression(tol=1e-6, **settings).fit(X[others], y[others])
+        assert model.converged_
+        assert np.abs(model.coef_ - without.coef_).max() < 0.01
+
+
 @pytest.mark.parametrize("size", [1e6, 1e9, 1e12])
 def test_an_outlier_on_the_wrong_side_silences_its_column(size, store):
     X, y = draw()

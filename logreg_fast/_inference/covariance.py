@@ -6,9 +6,9 @@ import numpy as np
 
 from .._inputs.labels import find_missing
 from .._problem.design import Design
-from .._problem.forms import symmetric
 from .._problem.observations import Observations
 from .._problem.rows import Rows
+from .._problem.squares import symmetric
 from .._typing import ArrayLike, Floats, Indices
 from . import sums
 from .likelihood import Maximum

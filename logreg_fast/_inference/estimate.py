@@ -8,7 +8,7 @@ import numpy as np
 from .._classifier import LinearClassifier
 from .._inputs.frames import refuse_dask
 from .._problem.design import Design
-from .._problem.storage import Csr, copy_rows
+from .._problem.storage import Csr, dense_rows
 from .._problem.threads import Threads
 from .._typing import ArrayLike, Floats
 
@@ -48,6 +48,6 @@ class NewRows:
             stride = 1 + _PIECE // whole.n_columns
             for start in range(0, whole.n_rows, stride):
                 rows = slice(start, min(start + stride, whole.n_rows))
-                dense = copy_rows(X, np.arange(rows.start, rows.stop))
+                dense = dense_rows(X, np.arange(rows.start, rows.stop))
                 offsets = None if self.offsets is None else self.offsets[rows]
                 yield rows, Design(dense, self.centre, True, whole.threads), offsets

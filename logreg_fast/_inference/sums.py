@@ -6,8 +6,9 @@ Weights are frequencies: a row of weight 3 gives what three copies of it would.
 import numpy as np
 
 from .._problem.design import Design
-from .._problem.forms import group_sums, quadratic_forms, symmetric
+from .._problem.forms import group_sums, quadratic_forms
 from .._problem.observations import Observations
+from .._problem.squares import symmetric
 from .._typing import Floats, Indices
 
 _LARGE_MOVE = 0.01

@@ -89,7 +89,8 @@ cdef class ActiveSet:
         cdef double slope, curvature = 0
         for i in range(self.count):
             j = self.free[i]
-            self.step[i] = self.change[i] = -self.slopes[j] - corners.lasso[j] * self.signs[j]
+            self.change[i] = -self.slopes[j] - corner_slope(corners, j, self.signs[j])
+            self.step[i] = self.change[i]
         solve_in_place(self.factor, &self.inverse_pivots[0], self.count, &self.step[0])
         slope = -inner(&self.step[0], &self.change[0], self.count)
         if not slope < 0:
@@ -126,9 +127,9 @@ cdef class ActiveSet:
                 break
             j = self.free[blocker]
             w[j], self.signs[j] = nearest, -self.signs[j]
-            slope += length * curvature + 2 * corners.lasso[j] * fabs(self.step[blocker])
+            slope += length * curvature + 2 * corner_slope(corners, j, 1) * fabs(self.step[blocker])
             stop = PAST_ZEROS
-            if slope >= 0 or nearest == corners.lower[j] or nearest == corners.upper[j]:
+            if slope >= 0 or is_at_bound(corners, j, nearest):
                 self.leave(blocker)
                 stop = AT_CORNER
         axpy(&self.slopes[0], travelled, &self.change[0], self.slopes.shape[0])

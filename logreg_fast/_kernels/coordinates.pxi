@@ -9,15 +9,15 @@ def descend_on_gram(
     double[::1] slopes,
     const double[::1] ridge,
     Py_ssize_t n_outputs,
-    double accuracy,
+    double enough,
     Py_ssize_t most_epochs,
 ):
     """The model is given by its whole, symmetric `hessian` and its `slopes`, which are updated.
 
-    Returns whether an epoch's progress fell to `accuracy` times that of the first.
+    Runs epochs until one makes no more progress than `enough`, and returns that progress.
     """
     cdef Py_ssize_t size = coefficients.shape[0], n_epochs = 0, j, k
-    cdef double progress = INFINITY, enough = 0, change
+    cdef double progress = INFINITY, change
     with nogil:
         while progress > enough and n_epochs < most_epochs:
             progress, n_epochs = 0, n_epochs + 1
@@ -28,15 +28,13 @@ def descend_on_gram(
                 if change != 0:
                     axpy(&slopes[0], change, &hessian[j, 0], size)
                     progress += hessian[j, j] * change * change
-            if n_epochs == 1:
-                enough = accuracy * progress
             if n_outputs == 1:
                 continue
             for j from 0 <= j < size by n_outputs:
                 change = shift_together(&proximal.corners, j, n_outputs, ridge[j], &coefficients[0])
                 for k in range(j, j + n_outputs):
                     slopes[k] += ridge[j] * change
-    return not progress > enough
+    return progress
 
 
 def update_bfgs(double[:, ::1] hessian, const double[::1] step, const double[::1] change):
@@ -109,9 +107,9 @@ cdef struct Visit:
 cdef class ColumnModel:
     """The model in terms of the columns themselves, for when its Hessian would be too large.
 
-    It keeps the change in each row's scores, z. Per-row arrays have a row for each output. With two
-    classes, `weights` is s p (1 - p); with more it is s p, and row i's Hessian maps its scores to
-    weights (z - mean), where mean = p . z.
+    It keeps the change in each row's scores, z. Per-row arrays have a row for each output.
+    `variances` is s p (1 - p), and with two classes so is `weights`. With more, that is s p, and
+    row i's Hessian maps its scores to weights (z - mean), where mean = probabilities . z.
 
     With two classes, the intercept is kept at its best as the others move, which has the effect of
     centring sparse columns. With more, it is one more coordinate for each class.

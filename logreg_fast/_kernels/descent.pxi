@@ -18,7 +18,7 @@ cdef double take_step(
         pull = schedule.ridge[j] * coefficients[j]
         penalty += pull * coefficients[j] / 2
         if schedule.corners:
-            penalty += schedule.corners.lasso[j] * fabs(coefficients[j])
+            penalty += corner_value(schedule.corners, j, coefficients[j])
         coefficients[j] -= step * (sums[j] + pull)
         if schedule.corners:
             coefficients[j] = shrink(schedule.corners, j, coefficients[j], step)

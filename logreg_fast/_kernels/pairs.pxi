@@ -2,8 +2,11 @@
 #
 # An entry x_a x_b v_k v_l is the same if a and b swap, or k and l. So the sums go in a table with a
 # row for each pair of terms a <= b and a column for each pair of classes k < l, both in dictionary
-# order. That is about half of the upper triangle, or less. The table's rows are padded by 3 or
-# more, to a multiple of 8.
+# order. That is about half of the upper triangle, or less.
+
+def pairs_width(Py_ssize_t n_classes):
+    """The length of the table's rows, with room for the kernels to write whole vectors."""
+    return round_up(n_classes * (n_classes - 1) // 2 + 3, 8)
 
 
 cdef inline double unless_tiny(double value) noexcept nogil:

@@ -6,6 +6,19 @@ cdef struct Corners:
     const double* upper
 
 
+cdef inline double corner_value(const Corners* corners, Py_ssize_t j, double w) noexcept nogil:
+    return corners.lasso[j] * fabs(w)
+
+
+cdef inline double corner_slope(const Corners* corners, Py_ssize_t j, double side) noexcept nogil:
+    """On the `side` of zero that is +1 or -1."""
+    return corners.lasso[j] * side
+
+
+cdef inline bint is_at_bound(const Corners* corners, Py_ssize_t j, double w) noexcept nogil:
+    return w <= corners.lower[j] or w >= corners.upper[j]
+
+
 cdef inline double shrink(
     const Corners* corners, Py_ssize_t j, double value, double step
 ) noexcept nogil:
@@ -40,7 +53,7 @@ cdef inline double steepest_rate(
 
 
 cdef inline bint is_at_corner(const Corners* corners, Py_ssize_t j, double w) noexcept nogil:
-    return (w == 0 and corners.lasso[j] > 0) or w <= corners.lower[j] or w >= corners.upper[j]
+    return (w == 0 and corners.lasso[j] > 0) or is_at_bound(corners, j, w)
 
 
 cdef inline double next_corner(
@@ -123,7 +136,7 @@ cdef class Proximal:
         with nogil:
             for j in range(coefficients.shape[0]):
                 if coefficients[j] != 0:
-                    total += self.corners.lasso[j] * fabs(coefficients[j])
+                    total += corner_value(&self.corners, j, coefficients[j])
         return total
 
     def steepest(self, const double[::1] coefficients, const double[::1] gradient, double[::1] out):

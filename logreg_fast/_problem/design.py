@@ -77,10 +77,10 @@ class Design(Shape):
         out = np.empty((len(columns), self.n_rows))
         if self.X.dtype.kind == "f":
 
-            def copy_rows(start: int, stop: int, _: Floats) -> None:
+            def gather(start: int, stop: int, _: Floats) -> None:
                 kernels.select_dense_columns(self.matrix, columns, start, stop, out)
 
-            sum_over_rows(copy_rows, self.n_rows, _GATHER_WORK * out.size, 0, self.threads)
+            sum_over_rows(gather, self.n_rows, _GATHER_WORK * out.size, 0, self.threads)
         else:
             rows = np.arange(self.n_rows) if self.picked is None else self.picked
             out[:] = self.X[np.ix_(rows, columns)].T
@@ -187,7 +187,7 @@ class Design(Shape):
             add_rows = kernels.add_sparse_gram if by_values else kernels.add_gram
             return self._sum_table(partial(add_rows, self.matrix, weights), square, 1)
         add_pairs = kernels.add_sparse_pair_sums if by_values else kernels.add_pair_sums
-        shape = (math.comb(self.n_terms + 1, 2), (math.comb(n_outputs, 2) + 10) // 8 * 8)
+        shape = (math.comb(self.n_terms + 1, 2), kernels.pairs_width(n_outputs))
         table = self._sum_table(
             partial(add_pairs, self.matrix, weights, per_class), shape, n_outputs
         )

@@ -28,8 +28,8 @@ class Binomial:
         return fitted
 
     def blurred(self, fitted: Floats, share: float) -> Floats:
-        """As if each row were less certain, by this share of the mean variance."""
-        return fitted + share * float(fitted.mean())
+        """As if the rows were less certain, by this share of their variance in all."""
+        return fitted + _spread(share * float(fitted.sum()), _nearness(fitted))
 
     def total_variance(self, fitted: Floats) -> Floats:
         """How much curvature each row has."""
@@ -60,8 +60,10 @@ class Multinomial:
         return variances
 
     def blurred(self, fitted: Floats, share: float) -> Floats:
-        even = share * float(self.total_variance(fitted).mean())
-        return fitted * (1 - even) + even / self.n_classes
+        total = share * float(self.total_variance(fitted).sum())
+        blurred = fitted + _spread(total, _nearness(fitted) * (1 - fitted))
+        blurred /= np.einsum("ik->i", blurred)[:, None]
+        return blurred
 
     def total_variance(self, fitted: Floats) -> Floats:
         total = np.empty(len(fitted))
@@ -77,6 +79,16 @@ class Multinomial:
         shared += shared.T
         np.fill_diagonal(shared, -shared.sum(axis=1))
         return -shared
+
+
+def _nearness(fitted: Floats) -> Floats:
+    """About 1 / margin^2. As a curvature, it lets each margin move in proportion to its size."""
+    nearness: Floats = 1 / np.square(1 - np.log(fitted + 1e-300))
+    return nearness
+
+
+def _spread(total: float, shares: Floats) -> Floats:
+    return shares * (total / float(shares.sum()))
 
 
 Loss = Binomial | Multinomial

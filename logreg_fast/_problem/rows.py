@@ -84,7 +84,7 @@ class Rows(ABC):
 
     @abstractmethod
     def blurred(self, fitted: Fitted, share: float) -> Fitted:
-        """As if each row had more curvature, by this share of the mean."""
+        """As if the rows had more curvature, by this share of what they have in all."""
 
     @abstractmethod
     def curvature(self, fitted: Fitted, n_samples: float = math.inf) -> Hessian:

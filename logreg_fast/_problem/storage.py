@@ -46,7 +46,7 @@ def is_mapped(X: Array) -> bool:
     return is_mapped(X.base) if isinstance(X.base, np.ndarray) else isinstance(X.base, mmap)
 
 
-def copy_rows(X: Csr, rows: Indices) -> Floats:
+def dense_rows(X: Csr, rows: Indices) -> Floats:
     """A few rows, as dense doubles."""
     owners, entries = X.entries_of(rows)
     dense = np.zeros((len(rows), X.shape[1]))

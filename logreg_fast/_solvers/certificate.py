@@ -11,11 +11,12 @@ where that can be trusted, and large where it cannot: when a row's probability w
 
 A penalty with corners has its own form of the second sum: see `Penalty.gap`.
 
-The bound is computed from the data, so it holds however the step was found. A sampled or outdated
-Hessian can make it loose, but not wrong.
+The bound is computed from the data, so it holds however the step was found. A step from a sampled
+or outdated Hessian can make it loose, but not wrong.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -39,9 +40,9 @@ def iterative_floor(objective: Objective, diagonal: Floats) -> Floats:
     return diagonal * np.where(objective.penalty.ridge > 0, EXACT_FLOOR, _ITERATIVE_FLOOR)
 
 
-def corner_floor(objective: Objective, diagonal: Floats) -> Floats:
-    floor = _ITERATIVE_FLOOR * diagonal
-    floor[objective.n_weights :] = _INTERCEPT_FLOOR * diagonal[objective.n_weights :]
+def intercept_floor(objective: Objective, diagonal: Floats) -> Floats:
+    floor = _INTERCEPT_FLOOR * diagonal
+    floor[: objective.n_weights] = 0
     return floor
 
 
@@ -108,12 +109,29 @@ def duality_gap(
     return gap if gap >= 0 else np.inf
 
 
-def corner_gap(objective: Objective, point: Point, diagonal: Floats | None) -> float:
+def corner_gap(
+    objective: Objective, point: Point, target: float, rough_diagonal: Floats | None = None
+) -> float:
     """The bound for a penalty with corners, from the fitted probabilities themselves.
 
-    `diagonal` is the Hessian's, or None to compute it.
+    `rough_diagonal`, of a sampled, damped or outdated Hessian, saves passes where it can.
     """
-    if diagonal is None:
-        diagonal = objective.data.curvature(point.fitted).diagonal()
-    floor = corner_floor(objective, diagonal)
-    return objective.penalty.gap(point.coefficients, point.gradient, point.value, floor)
+    bound = partial(objective.penalty.gap, point.coefficients, point.gradient, point.value)
+    gap = math.inf
+    if rough_diagonal is not None:
+        floor = intercept_floor(objective, rough_diagonal)
+        if target < math.inf:
+            gap = bound(floor)
+            if gap <= target or bound(floor + _ITERATIVE_FLOOR * rough_diagonal) > target:
+                return gap
+
+    # The weights' floor may decide, and one far-out row can give a column any curvature for a
+    # while. So it must be today's, and must outlast a step along each coordinate.
+    curvature = objective.data.curvature(point.fitted)
+    diagonal = curvature.diagonal()
+    rates = np.maximum(objective.penalty.steepest(point.coefficients, point.gradient), 0)
+    uphill = np.sign(objective.penalty.subgradient(point.gradient, point.coefficients))
+    step = -uphill * rates / np.maximum(diagonal + objective.penalty.ridge, 1e-300)
+    _, _, was_cut = curvature.tilt(step, point.fitted)
+    floor = intercept_floor(objective, diagonal) + (not was_cut) * _ITERATIVE_FLOOR * diagonal
+    return min(gap, bound(floor))

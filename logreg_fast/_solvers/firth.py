@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .._problem.forms import quadratic_forms, symmetric
+from .._problem.forms import quadratic_forms
 from .._problem.objective import Objective, Point
 from .._problem.observations import Observations
 from .._problem.penalty import Penalty
+from .._problem.squares import symmetric
 from .._typing import Floats
 from .information import Information
 from .newton import Solution, Stopping, minimise

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._problem.forms import padded
+from .._problem.squares import padded
 from .._typing import Array, Floats
 from .preconditioners import Cholesky
 

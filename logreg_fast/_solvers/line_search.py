@@ -65,14 +65,14 @@ class _Line:
         step see the row.
         """
         before = 0.0, self._start, self._slope
-        for _ in range(_MAX_TRIALS):
+        for n_failed in range(_MAX_TRIALS):
             (near, low, low_slope), (far, high, high_slope) = before, beyond
             # Where the two tangents meet, as a share of the way: a little beyond the first wall.
             chord = (high.value - low.value) / (far - near)
             meeting = (high_slope - chord) / max(high_slope - low_slope, 1e-300)
-            _, point, slope = trial = self.at(
-                near + (far - near) * min(max(0.05, 0.85 * meeting), 0.9)
-            )
+            least = 0.05 if near else 0.05 / 2**n_failed  # a step can be too long by any factor
+            share = min(max(least, 0.85 * meeting), 0.9)
+            _, point, slope = trial = self.at(near + share * (far - near))
             if not self.is_lower(trial):
                 beyond = trial
             elif slope > _BENT * self._slope or far - near < 0.01 * near:

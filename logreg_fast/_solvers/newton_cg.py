@@ -68,7 +68,9 @@ class NewtonCG:
             self._preconditioner = self._precondition(objective, point)
             self._floor = iterative_floor(objective, self._preconditioner.diagonal)
             self._charge = charges(objective, self._floor)
-            self._preconditioned_at, self._n_products = point.value, 0
+            # Where the proof rests on the floor, that must be the current point's.
+            is_floored = (self._floor > objective.penalty.ridge)[: objective.n_weights].any()
+            self._preconditioned_at, self._n_products = math.inf if is_floored else point.value, 0
         step, search, residual = np.zeros(objective.size), np.zeros(objective.size), -point.gradient
         state = kernels.Conjugate(step, residual, search, objective.penalty.ridge, self._charge)
         state.turn(self._preconditioner.solve(residual))
@@ -89,6 +91,8 @@ class NewtonCG:
                 n_products * gain <= 3 * accuracy * decrease and state.size < accuracy * first_size
             )
             if (is_enough and decrease > target) or state.size < 1e-24 * first_size:
+                break
+            if decrease > point.value:  # more than there is to gain: the model has gone astray
                 break
         self._leftover = state.leftover
         return search if self._step is None else step

@@ -99,4 +99,4 @@ def _proximal_methods(objective: Objective, sample_scale: float, is_part: bool) 
     if has_columns and costs.column_newton(design, n_outputs) < gram_cost:
         yield ColumnNewton(objective, gram_cost / costs.column_epoch(design, n_outputs))
     yield GramNewton(objective, way.n_samples, way.refresh_cost, is_part)
-    yield GramNewton(objective, math.inf, 0)
+    yield GramNewton(objective, math.inf, 0, is_part)

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._kernels import kernels
 from .._problem.blocks import LEAST_WORK, MOST_WORK
-from .._problem.forms import add_ridge
 from .._problem.objective import NotFiniteError, Objective, Point
+from .._problem.squares import add_ridge
 from .._problem.threads import Threads
 from .._typing import Floats
 

@@ -7,13 +7,12 @@ import numpy as np
 from .._problem.objective import Objective, Point
 from .._problem.rows import Fitted
 from .._typing import Floats
-from .certificate import Prospect, corner_floor, corner_gap, duality_gap
+from .certificate import Prospect, corner_gap, duality_gap, intercept_floor
 from .line_search import ROUNDING
 from .quadratic import ColumnModel, GramModel
 
 _DRIFT = 3e-3  # the share of the value, lost since a Hessian was taken, that outdates it
-_FIRST_DAMPING = 1e-10  # of `ColumnNewton`, whose rare columns can have no curvature at all
-_ROUGH = 1e-2  # the accuracy of its descent
+_ROUGH = 1e-2  # the accuracy of the descent on columns
 _MOST_EPOCHS = 200  # for one step
 _NEAR = 1e-6  # a relative decrease, from which on each step should gain a digit
 _SETTLED_PER_EPOCH = 10  # coordinates: so many cost about as much to settle as the descent did
@@ -25,9 +24,9 @@ class _Damping:
     A well-fitted row has none to warn of a step that would misfit it, and a lasso adds none.
     """
 
-    def __init__(self, objective: Objective, share: float) -> None:
+    def __init__(self, objective: Objective) -> None:
         self._objective = objective
-        self._share = share
+        self._share = 0.0
         self._hoped_for = math.inf
 
     def expect(self, point: Point, step: Floats) -> float:
@@ -44,7 +43,7 @@ class _Damping:
         if self.is_let_down(point):
             self._share = min(1.0, max(10 * self._share, 1e-3))
         else:
-            self._share = self._share / 10 if self._share > 1e-24 else 0
+            self._share = self._share / 10 if self._share > 1e-6 else 0
         data = self._objective.data
         return data.blurred(point.fitted, self._share) if self._share else point.fitted
 
@@ -68,7 +67,7 @@ class GramNewton:
         self._tilts = not (is_part or self._always_refreshes)
         self._last: Point | None = None
         self._age = self._n_directions = 0
-        self._damping = _Damping(objective, 0)
+        self._damping = _Damping(objective)
 
     @property
     def is_exact(self) -> bool:
@@ -82,7 +81,7 @@ class GramNewton:
         last, self._last = self._last, point
         self._n_directions += 1
         self._age += 1
-        self._gap = corner_gap(self._objective, point, self._model.diagonal) if last else math.inf
+        self._gap = self._plain_gap(point, target) if last else math.inf
         is_done = self._gap <= target
         # A pure lasso's proof already needs all the digits that a last step would give.
         if is_done and not (self.is_exact and self._objective.penalty.ridge.any()):
@@ -99,6 +98,9 @@ class GramNewton:
         self._decrease = self._damping.expect(point, step)
         return step
 
+    def _plain_gap(self, point: Point, target: float) -> float:
+        return corner_gap(self._objective, point, target, self._model.diagonal)
+
     def _is_outdated(self, point: Point) -> bool:
         if self._age > 6 + 2 * self._refresh_cost:  # slow: the sample has missed something
             self._n_samples *= 3
@@ -107,13 +109,14 @@ class GramNewton:
         return self._refreshed_at - point.value > drift or self._damping.is_let_down(point)
 
     def gap(self, point: Point, target: float) -> float:
-        objective, model = self._objective, self._model
-        gap = corner_gap(objective, point, model.diagonal) if self._n_directions == 1 else self._gap
+        objective, model, gap = self._objective, self._model, self._gap
+        if self._n_directions == 1 or target == math.inf:
+            gap = self._plain_gap(point, target)
         if gap <= target or not self._tilts:
             return gap
         if Prospect.of(objective, point, model.curvature, self._decrease).is_hopeless(target):
             return gap
-        floor = corner_floor(objective, model.diagonal)
+        floor = intercept_floor(objective, model.diagonal)
         step = model.exact_step(point)
         return min(gap, duality_gap(objective, point, model.curvature, step, floor, target))
 
@@ -125,7 +128,7 @@ class ColumnNewton:
         """`budget` is the number of epochs after which another method should be tried."""
         self._objective = objective
         self._budget = budget
-        self._damping = _Damping(objective, _FIRST_DAMPING)
+        self._damping = _Damping(objective)
         self._decrease = math.inf
         self._has_crawled = False
 
@@ -135,7 +138,7 @@ class ColumnNewton:
 
     def direction(self, point: Point, target: float) -> Floats:
         model = ColumnModel(self._objective, point, self._damping.fitted(point))
-        self._gap = corner_gap(self._objective, point, model.diagonal)
+        self._gap = corner_gap(self._objective, point, target, model.diagonal)
         if self._gap <= target:  # no step is needed
             return np.zeros(self._objective.size)
         found = model.minimiser(point, _ROUGH, min(self._budget, _MOST_EPOCHS))
@@ -148,4 +151,4 @@ class ColumnNewton:
         return step
 
     def gap(self, point: Point, target: float) -> float:
-        return self._gap
+        return self._gap if target < math.inf else corner_gap(self._objective, point, target)

@@ -5,16 +5,17 @@ active-set method where that crawls.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
 from .._kernels import kernels
 from .._problem.blocks import MOST_WORK
-from .._problem.forms import add_ridge
 from .._problem.objective import NotFiniteError, Objective, Point
 from .._problem.observations import Observations
 from .._problem.penalty import Penalty
 from .._problem.rows import Fitted
+from .._problem.squares import add_ridge
 from .._typing import Floats
 
 
@@ -56,14 +57,16 @@ class GramModel:
     def minimiser(self, point: Point, accuracy: float) -> Floats:
         """`accuracy` is the share of the first epoch's progress at which to stop."""
         objective, size = self._objective, self._objective.size
-        model = objective.penalty.kernel, self._hessian
         state = point.coefficients.copy(), point.gradient.copy()
+        model = objective.penalty.kernel, self._hessian, *state, objective.penalty.ridge
+        descend = partial(kernels.descend_on_gram, *model, objective.n_outputs)
+        enough = accuracy * descend(0.0, 1)
         # Coordinate descent soon finds which coefficients are zero, but crawls where columns are
         # alike. It gets about as long as a factorisation takes.
-        n_epochs = 4 + size // 40
-        ridge = objective.penalty.ridge
-        if kernels.descend_on_gram(*model, *state, ridge, objective.n_outputs, accuracy, n_epochs):
-            return state[0]
+        n_epochs, stride = 3 + size // 40, 1 + MOST_WORK // size**2
+        for done in range(0, n_epochs, stride):
+            if not descend(enough, min(stride, n_epochs - done)) > enough:
+                return state[0]
         # Each coefficient that it has let in by mistake would take a step to get out.
         if np.count_nonzero(state[0]) > np.count_nonzero(point.coefficients) > objective.n_outputs:
             state = point.coefficients.copy(), point.gradient.copy()

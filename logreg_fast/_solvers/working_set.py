@@ -90,7 +90,7 @@ class WorkingSet:
         return direction
 
     def gap(self, point: Point, target: float) -> float:
-        return self._gap if target < math.inf else corner_gap(self._objective, point, None)
+        return self._gap if target < math.inf else corner_gap(self._objective, point, target)
 
     def _choose(self, rates: Floats, is_used: Array, n_used: int, n_wanted: int) -> Subset:
         n_columns = len(is_used)

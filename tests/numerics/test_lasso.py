@@ -10,7 +10,7 @@ from support import draw, draw_text, fit_lasso
 
 from logreg_fast import LogisticRegression
 from logreg_fast._kernels import kernels
-from logreg_fast._problem.forms import padded
+from logreg_fast._problem.squares import padded
 from logreg_fast._solvers import plan
 from logreg_fast._solvers.proximal_newton import ColumnNewton, GramNewton
 

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 from logreg_fast._kernels import kernels
 from logreg_fast._problem.design import Design
-from logreg_fast._problem.forms import symmetric
 from logreg_fast._problem.loss import Binomial, Multinomial
 from logreg_fast._problem.observations import Observations
+from logreg_fast._problem.squares import symmetric
 from logreg_fast._problem.storage import Csr
 from logreg_fast._problem.threads import Threads
 
