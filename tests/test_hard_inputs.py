@@ -202,6 +202,19 @@ def test_an_outlier_fools_no_method(settings, shape, size):
         assert np.abs(model.coef_ - without.coef_).max() < 0.01
 
 
+@pytest.mark.parametrize("sizes", [(1e16, 1e9), (1e32, 1e25), (1e22, 1e30)], ids=str)
+@pytest.mark.parametrize(("n_classes", "seed"), [(2, 0), (2, 1), (2, 2), (2, 3), (6, 0)])
+def test_two_outliers_fool_no_outdated_hessian(n_classes, seed, sizes):
+    X, y = draw(1500, 150, seed, n_classes)
+    X[:, 1] += y
+    without = LogisticRegression(C=100, tol=1e-6).fit(X[2:], y[2:])
+    X[0, 0], X[1, 1] = sizes
+    y[:2] = n_classes - 1
+    model = LogisticRegression(C=100).fit(X, y)
+    assert model.converged_
+    assert np.abs(model.coef_ - without.coef_).max() < 0.01
+
+
 @pytest.mark.parametrize("size", [1e6, 1e9, 1e12])
 def test_an_outlier_on_the_wrong_side_silences_its_column(size, store):
     X, y = draw()

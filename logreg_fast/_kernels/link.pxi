@@ -24,11 +24,9 @@ cdef inline vec load_weights(const LinkData* link, Py_ssize_t row, Py_ssize_t le
     return load(link.weights + row if link.weights else ONES, left)
 
 
-cdef inline vec clip(vec move, vec room, vec curvature, vec* long_cuts) noexcept nogil:
-    """`move` within most of its room. Counts those cut where a score changes by over 1/4."""
+cdef inline vec clip(vec move, vec room) noexcept nogil:
+    """`move` within most of its room."""
     cdef vec limit = splat(MOST_OF) * room, zero = splat(0)
-    cdef vec long_move = maximum(limit, curvature * splat(0.25))
-    long_cuts[0] = long_cuts[0] + if_less(long_move, absolute(move), splat(1), zero)
     return if_less(limit, absolute(move), if_less(move, zero, zero - limit, limit), move)
 
 

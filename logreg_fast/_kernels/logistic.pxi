@@ -46,17 +46,18 @@ cdef double logistic_tilt(const LinkData* link, const Tile* tile) noexcept nogil
     """Like the curvature, but no probability moves by more than most of its `room`, s p (1 - p).
 
     The total bounds the Kullback-Leibler divergence of the moved probabilities from the fitted.
-    out[0] is set if a long move was cut short.
+    out[0] is set if any move was cut short.
     """
-    cdef vec total = splat(0), long_cuts = splat(0), curvature, room, move
+    cdef vec total = splat(0), cuts = splat(0), wanted, room, move
     cdef Py_ssize_t i, left
     for i from 0 <= i < tile.count by LANES:
         left = tile.count - i
-        curvature = load_curvatures(link, tile.first + i, left)
+        wanted = load(tile.scores + i, left) * load_curvatures(link, tile.first + i, left)
         room = load(link.room + tile.first + i, left)
-        move = clip(load(tile.scores + i, left) * curvature, room, curvature, &long_cuts)
+        move = clip(wanted, room)
+        cuts = cuts + absolute(wanted - move)
         store(tile.scores + i, move)
         total = total + divergence_bound(move, room)
-    if lane_sum(long_cuts):
+    if lane_sum(cuts):
         link.out[0] = 1
     return lane_sum(total)

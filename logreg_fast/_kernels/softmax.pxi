@@ -151,17 +151,13 @@ cdef void cut_short(const LinkData* link, Py_ssize_t row, double* moves) noexcep
     """Clip a row's moves. The class with the most room makes up their sum to zero."""
     cdef Py_ssize_t n_classes = link.n_outputs, k
     cdef const double* room = link.room + row * n_classes
-    cdef const double* p = link.fitted + row * n_classes
     cdef Py_ssize_t top = argmax(room, n_classes)
-    cdef vec total = splat(0), long_cuts = splat(0), curvature, clipped
-    moves[top] = 0
+    cdef vec total = splat(0), clipped
+    moves[top], link.out[0] = 0, 1
     for k from 0 <= k < n_classes by LANES:
-        curvature = splat(weight_of(link, row)) * load(p + k, n_classes - k)
-        clipped = clip(vec_load(moves + k), load(room + k, n_classes - k), curvature, &long_cuts)
+        clipped = clip(vec_load(moves + k), load(room + k, n_classes - k))
         store(moves + k, clipped)
         total = total + clipped
-    if lane_sum(long_cuts):
-        link.out[0] = 1
     moves[top] = -lane_sum(total)
     cdef double size = fabs(moves[top]), limit = MOST_OF * room[top]
     for k in range(n_classes if size > limit else 0):

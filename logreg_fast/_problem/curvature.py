@@ -53,7 +53,7 @@ class Curvature:
         """Move the fitted probabilities as H says that `step` would, but keep them inside (0, 1).
 
         Returns a bound on their divergence from `fitted_now`, the change in the gradient (H step,
-        if no move was cut short), and whether a long one was.
+        if no move was cut short), and whether any was.
         """
         n_outputs = self.loss.n_outputs
         room = fitted_now if self.rows is None else fitted_now[self.rows]

@@ -91,10 +91,6 @@ class Penalty:
         value = kernels.apply_ridge(self.ridge, coefficients, gradient)
         return value + float(self.kernel.value(coefficients)) if self.corners else value
 
-    def allows_zeros(self) -> bool:
-        corners = self.corners
-        return not corners or bool(corners.lower.max() <= 0 <= corners.upper.min())
-
     def within_bounds(self, coefficients: Floats) -> Floats:
         if not self.corners:
             return coefficients
@@ -116,6 +112,13 @@ class Penalty:
 
     def subgradient(self, gradient: Floats, coefficients: Floats) -> Floats:
         return gradient + self.corners.lasso * np.sign(coefficients) if self.corners else gradient
+
+    def downhill(self, gradient: Floats, coefficients: Floats) -> Floats:
+        """The direction of steepest descent."""
+        if not self.corners:
+            return -gradient
+        rates = np.maximum(self.steepest(coefficients, gradient), 0)
+        return np.copysign(rates, -self.subgradient(gradient, coefficients))
 
     def arriving_slope(self, gradient: Floats, coefficients: Floats, direction: Floats) -> float:
         """A slope of the objective along `direction`, between those just before and just after."""

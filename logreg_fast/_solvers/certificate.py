@@ -46,6 +46,31 @@ def intercept_floor(objective: Objective, diagonal: Floats) -> Floats:
     return floor
 
 
+def rests_on(floor: Floats, objective: Objective) -> bool:
+    """Whether any weight is charged at the floor, and not at its ridge."""
+    return bool((floor > objective.penalty.ridge)[: objective.n_weights].any())
+
+
+def confirmed(floor: Floats, objective: Objective, point: Point) -> Floats:
+    """As much of a floor as rests on lasting curvature, for a method that solves no Newton system.
+
+    One far-out row can lend a column any curvature for a while. So the curvature must be that of
+    this very point, and must outlast a Newton step along each coordinate.
+    """
+    if not rests_on(floor, objective):
+        return floor
+    data, penalty = objective.data, objective.penalty
+    diagonal = data.curvature(point.fitted).diagonal()
+    step = penalty.downhill(point.gradient, point.coefficients) / (
+        diagonal + penalty.ridge + 1e-300
+    )
+    # Such a row's score moves by 1 or more, which leaves 1/e of its curvature.
+    later = data.curvature(data.evaluate(point.coefficients + step)[2]).diagonal()
+    lasting = np.where(later > 0.7 * diagonal, _ITERATIVE_FLOOR * diagonal, 0)
+    lasting[objective.n_weights :] = np.inf
+    return np.minimum(floor, lasting)
+
+
 class Prospect(NamedTuple):
     """What to expect of `duality_gap` after a step that promises some decrease."""
 
@@ -109,29 +134,14 @@ def duality_gap(
     return gap if gap >= 0 else np.inf
 
 
-def corner_gap(
-    objective: Objective, point: Point, target: float, rough_diagonal: Floats | None = None
-) -> float:
+def corner_gap(objective: Objective, point: Point, target: float, diagonal: Floats) -> float:
     """The bound for a penalty with corners, from the fitted probabilities themselves.
 
-    `rough_diagonal`, of a sampled, damped or outdated Hessian, saves passes where it can.
+    `diagonal` may be that of a sampled, damped or outdated Hessian.
     """
     bound = partial(objective.penalty.gap, point.coefficients, point.gradient, point.value)
-    gap = math.inf
-    if rough_diagonal is not None:
-        floor = intercept_floor(objective, rough_diagonal)
-        if target < math.inf:
-            gap = bound(floor)
-            if gap <= target or bound(floor + _ITERATIVE_FLOOR * rough_diagonal) > target:
-                return gap
-
-    # The weights' floor may decide, and one far-out row can give a column any curvature for a
-    # while. So it must be today's, and must outlast a step along each coordinate.
-    curvature = objective.data.curvature(point.fitted)
-    diagonal = curvature.diagonal()
-    rates = np.maximum(objective.penalty.steepest(point.coefficients, point.gradient), 0)
-    uphill = np.sign(objective.penalty.subgradient(point.gradient, point.coefficients))
-    step = -uphill * rates / np.maximum(diagonal + objective.penalty.ridge, 1e-300)
-    _, _, was_cut = curvature.tilt(step, point.fitted)
-    floor = intercept_floor(objective, diagonal) + (not was_cut) * _ITERATIVE_FLOOR * diagonal
-    return min(gap, bound(floor))
+    floor = intercept_floor(objective, diagonal)
+    if (gap := bound(floor)) <= target < math.inf:
+        return gap
+    floor += _ITERATIVE_FLOOR * diagonal
+    return gap if bound(floor) > target else bound(confirmed(floor, objective, point))

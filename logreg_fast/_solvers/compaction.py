@@ -13,7 +13,7 @@ _NARROW = 512  # coefficients
 
 
 class Compaction:
-    """The coefficient of an empty column is zero at the optimum, so a solver need not carry it."""
+    """An empty column's coefficient is as near zero as its bounds allow, so no solver needs it."""
 
     def __init__(self, objective: Objective, columns: Indices) -> None:
         self._data = objective.data.take_columns(columns)
@@ -28,9 +28,7 @@ class Compaction:
         if data.design.n_stored > 4 * objective.size or objective.size < _NARROW:
             return None  # the passes or the Python take the time, whatever the width
         columns = data.design.used_columns()
-        if 3 * len(columns) > 2 * data.design.n_columns or not objective.penalty.allows_zeros():
-            return None
-        return cls(objective, columns)
+        return cls(objective, columns) if 3 * len(columns) < 2 * data.design.n_columns else None
 
     def objective(self, whole: Objective) -> Objective:
         return Objective(self._data, whole.penalty.take(self._kept))
@@ -38,13 +36,13 @@ class Compaction:
     def coefficients(self, whole: Floats | None) -> Floats | None:
         return None if whole is None else whole[self._kept]
 
-    def spread(self, solution: Solution) -> Solution:
-        """The solution for all columns."""
+    def spread(self, solution: Solution, whole: Objective) -> Solution:
+        """The solution for all columns. Its value leaves out any penalty on the empty ones."""
         point, ray = solution.point, solution.separation
-        coefficients, gradient = self._spread(point.coefficients), self._spread(point.gradient)
+        coefficients = whole.penalty.within_bounds(self._spread(point.coefficients))
         return replace(
             solution,
-            point=replace(point, coefficients=coefficients, gradient=gradient),
+            point=replace(point, coefficients=coefficients, gradient=self._spread(point.gradient)),
             separation=None if ray is None else self._spread(ray),
         )
 

@@ -11,7 +11,7 @@ import numpy as np
 from .._kernels import kernels
 from .._problem.objective import Objective, Point
 from .._typing import Floats
-from .certificate import EXACT_FLOOR, charges, duality_gap, iterative_floor
+from .certificate import EXACT_FLOOR, charges, confirmed, duality_gap, iterative_floor, rests_on
 from .preconditioners import Preconditioner
 
 _MOST_PRODUCTS = 2000  # for one step
@@ -68,8 +68,8 @@ class NewtonCG:
             self._preconditioner = self._precondition(objective, point)
             self._floor = iterative_floor(objective, self._preconditioner.diagonal)
             self._charge = charges(objective, self._floor)
-            # Where the proof rests on the floor, that must be the current point's.
-            is_floored = (self._floor > objective.penalty.ridge)[: objective.n_weights].any()
+            # Where the proof rests on the floor, an outdated one would end the search too soon.
+            is_floored = rests_on(self._floor, objective)
             self._preconditioned_at, self._n_products = math.inf if is_floored else point.value, 0
         step, search, residual = np.zeros(objective.size), np.zeros(objective.size), -point.gradient
         state = kernels.Conjugate(step, residual, search, objective.penalty.ridge, self._charge)
@@ -100,4 +100,5 @@ class NewtonCG:
     def gap(self, point: Point, target: float) -> float:
         if self._leftover > target:
             return math.inf
-        return duality_gap(self._objective, point, self._curvature, self._step, self._floor, target)
+        floor = confirmed(self._floor, self._objective, point)
+        return duality_gap(self._objective, point, self._curvature, self._step, floor, target)

@@ -138,6 +138,7 @@ class ColumnNewton:
 
     def direction(self, point: Point, target: float) -> Floats:
         model = ColumnModel(self._objective, point, self._damping.fitted(point))
+        self._diagonal = model.diagonal
         self._gap = corner_gap(self._objective, point, target, model.diagonal)
         if self._gap <= target:  # no step is needed
             return np.zeros(self._objective.size)
@@ -151,4 +152,6 @@ class ColumnNewton:
         return step
 
     def gap(self, point: Point, target: float) -> float:
-        return self._gap if target < math.inf else corner_gap(self._objective, point, target)
+        if target < math.inf:
+            return self._gap
+        return corner_gap(self._objective, point, target, self._diagonal)

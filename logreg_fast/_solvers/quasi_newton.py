@@ -11,7 +11,15 @@ from typing import NamedTuple
 from .._kernels import kernels
 from .._problem.objective import Objective, Point
 from .._typing import Floats
-from .certificate import EXACT_FLOOR, SMALL_MOVES, Prospect, charges, duality_gap, iterative_floor
+from .certificate import (
+    EXACT_FLOOR,
+    SMALL_MOVES,
+    Prospect,
+    charges,
+    confirmed,
+    duality_gap,
+    iterative_floor,
+)
 from .preconditioners import ClassBlocks, WholeHessian
 
 dot, add_scaled = kernels.dot, kernels.add_scaled
@@ -158,6 +166,7 @@ class QuasiNewton:
             if dot(point.gradient**2, charges(objective, floor)) > target:
                 return math.inf
             curvature = objective.data.curvature(point.fitted)
+            floor = confirmed(floor, objective, point)
             return duality_gap(objective, point, curvature, None, floor, target)
 
         curvature = self._factor.curvature

@@ -43,7 +43,8 @@ class Solver:
         if not (compaction := self._compaction):
             return self._solve(objective, stopping, guess)
         guess = compaction.coefficients(guess)
-        return compaction.spread(self._solve(compaction.objective(objective), stopping, guess))
+        solution = self._solve(compaction.objective(objective), stopping, guess)
+        return compaction.spread(solution, objective)
 
     def _solve(self, objective: Objective, stopping: Stopping, guess: Floats | None) -> Solution:
         opened = None

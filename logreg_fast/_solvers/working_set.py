@@ -90,7 +90,10 @@ class WorkingSet:
         return direction
 
     def gap(self, point: Point, target: float) -> float:
-        return self._gap if target < math.inf else corner_gap(self._objective, point, target)
+        if target < math.inf:
+            return self._gap
+        diagonal = self._objective.data.curvature(point.fitted).diagonal()
+        return corner_gap(self._objective, point, target, diagonal)
 
     def _choose(self, rates: Floats, is_used: Array, n_used: int, n_wanted: int) -> Subset:
         n_columns = len(is_used)
