@@ -47,7 +47,10 @@ def sum_over_rows(
         return add_rows(0, n_rows, only) or 0.0, only
 
     n_sums = shape if isinstance(shape, int) else shape[0] * shape[1]
-    n_blocks = _count_blocks(work, n_sums)
+    # The allocator hands a pass the memory of the last one. A second table would be new memory,
+    # which takes the system longer to map than a little work takes to do.
+    is_table_too_dear = not isinstance(shape, int) and work < _WORK_PER_SUM * n_sums
+    n_blocks = 1 if is_table_too_dear else _count_blocks(work, n_sums)
     n_pieces = n_blocks * (1 + int(work / (n_blocks * MOST_WORK)))
     unit = RUN if n_rows >= 8 * RUN * n_pieces else 1
     cuts = [n_rows * piece // n_pieces // unit * unit for piece in range(n_pieces)] + [n_rows]

@@ -44,6 +44,8 @@ class _Secant(NamedTuple):
 
 
 class QuasiNewton:
+    _factor: WholeHessian | ClassBlocks
+
     def __init__(
         self,
         objective: Objective,
@@ -69,9 +71,11 @@ class QuasiNewton:
     @property
     def is_spent(self) -> bool:
         # The blocks' proof needs a small gradient, and near rounding a line search cannot find one.
-        is_blocks = self._kind is ClassBlocks
-        if is_blocks and self._last and self._decreases[-1] < 1e-15 * self._last.value:
-            return True
+        # With no penalty it needs a smaller one still, so they stop as soon as they are near.
+        if self._kind is ClassBlocks and self._last:
+            near = 1e-7 if self._objective.has_free_weights else 1e-15
+            if self._decreases[-1] < near * self._last.value:
+                return True
         return self._n_directions >= _MOST_DIRECTIONS and not self.is_exact
 
     @property
@@ -89,6 +93,8 @@ class QuasiNewton:
         return self._refresh(point)
 
     def _refresh(self, point: Point) -> Floats:
+        if self._last:
+            del self._factor  # so that the new one can have its memory
         self._factor = self._kind(self._objective, point, self._n_samples)
         self._solved = self._factor.solve(point.gradient)
         self._secants.clear()
