@@ -88,7 +88,7 @@ class GramNewton:
             return np.zeros(self._objective.size)
         if last is None or self._always_refreshes or self._is_outdated(point):
             fitted = self._damping.fitted(point)
-            self._model = GramModel(self._objective, fitted, self._n_samples)
+            self._model = GramModel(self._objective, point, fitted, self._n_samples)
             self._refreshed_at, self._age = point.value, 0
         else:
             self._model.learn(

@@ -31,14 +31,21 @@ def _follow_active_set(
 class GramModel:
     """Holds the Hessian, from about `n_samples` rows, and corrects it by what each step shows."""
 
-    def __init__(self, objective: Objective, fitted: Fitted, n_samples: float) -> None:
+    def __init__(
+        self, objective: Objective, point: Point, fitted: Fitted, n_samples: float
+    ) -> None:
+        """The curvature is that of `fitted`."""
         self._objective = objective
         self.curvature = objective.data.curvature(fitted, n_samples)
         self._hessian = self._as_taken = self.curvature.matrix()
         self.diagonal = add_ridge(self._hessian, objective.penalty.ridge)
         if n_samples < objective.n_rows and not self.diagonal.all():  # it has missed a rare column
-            missed = objective.data.curvature(fitted).diagonal() * (self.diagonal == 0)
-            self.diagonal = add_ridge(self._hessian, missed)
+            is_missed = self.diagonal == 0
+            if (
+                objective.penalty.steepest(point.coefficients, point.gradient)[is_missed] > 0
+            ).any():
+                whole = objective.data.curvature(fitted).diagonal()
+                self.diagonal = add_ridge(self._hessian, whole * is_missed)
         kernels.mirror(self._hessian)
 
     def learn(self, step: Floats, change: Floats) -> None:
