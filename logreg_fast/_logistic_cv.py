@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from ._caching import cached_property
 from ._classifier import LinearClassifier
 from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._inputs import settings, spellings

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ._caching import cached_property
 from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._inputs import settings, spellings
 from ._inputs.numbers import as_row_values, require

@@ -175,6 +175,33 @@ def test_a_forked_child_can_fit_even_while_the_parent_does(run_script):
     )
 
 
+@posix
+def test_a_forked_child_is_not_held_up_by_a_property_that_the_parent_is_computing(run_script):
+    run_script(
+        """
+        import os, signal, threading, warnings
+        from logreg_fast import LogisticRegression
+        from logreg_fast._problem.observations import Observations
+
+        class Slow:
+            @property
+            def weights(self):
+                inside.set()
+                threading.Event().wait()
+
+        inside = threading.Event()
+        compute = Observations.class_weights.__get__
+        threading.Thread(target=compute, args=[Slow()], daemon=True).start()
+        inside.wait()
+        warnings.simplefilter("ignore", DeprecationWarning)  # about that thread
+        if (child := os.fork()) == 0:
+            signal.alarm(30)
+            os._exit(not LogisticRegression().fit([[0.0], [1.0]], [0, 1]).converged_)
+        assert os.waitpid(child, 0)[1] == 0
+        """
+    )
+
+
 def test_a_spawned_child_and_an_exit_handler_can_fit(run_script):
     run_script(
         DATA,

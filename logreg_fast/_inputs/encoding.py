@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from .._caching import cached_property
 from .._problem.storage import Csr, Features
 from .._typing import Array
 from .columns import Column, Factor, as_factor, listed

@@ -139,7 +139,7 @@ cdef class ColumnModel:
         const double[:, ::1] variances,
         double[:, ::1] room,
     ):
-        """`room` holds zeros, in four more rows than `weights` has."""
+        # `room` holds zeros, in four more rows than `weights` has.
         self.values, self.rows, self.starts = columns
         self.proximal, self.ridge, self.start, self.gradient = proximal, ridge, start, gradient
         self.weights, self.probabilities, self.variances = weights, probabilities, variances

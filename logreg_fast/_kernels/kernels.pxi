@@ -7,7 +7,7 @@
 cimport cython
 from libc.math cimport INFINITY, copysign, exp, fabs, hypot, log, log1p, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport calloc, free, llabs
 from libc.string cimport memcpy, memmove, memset
 
 include "vector.pxi"

@@ -66,7 +66,7 @@ cdef int allocate_tile(
 
 
 cdef inline bint lies_by_columns(const Layout* layout) noexcept nogil:
-    return layout.order != SPARSE and fabs(layout.row_stride) < fabs(layout.column_stride)
+    return layout.order != SPARSE and llabs(layout.row_stride) < llabs(layout.column_stride)
 
 
 cdef inline Py_ssize_t row_step(const Tile* tile) noexcept nogil:

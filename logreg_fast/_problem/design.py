@@ -6,11 +6,12 @@ each output.
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from .._caching import cached_property
 from .._kernels import kernels
 from .._typing import Floats, Indices
 from .blocks import is_one_block, sum_over_rows

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from .._caching import cached_property
 from .._kernels import kernels
 from .._typing import Floats, Indices
 from .penalty import Penalty

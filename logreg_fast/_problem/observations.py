@@ -1,11 +1,11 @@
 """The rows of a problem: their features, labels, weights and offsets."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from .._caching import cached_property
 from .._kernels import kernels
 from .._typing import Array, Floats, Indices
 from .blocks import RUN

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -20,6 +20,7 @@ import numpy as np
 from cloudpickle import dumps
 from dask.base import get_scheduler
 
+from .._caching import cached_property
 from .._typing import Floats, Indices
 from .blocks import GOLDEN_STEP
 from .curvature import Curvature

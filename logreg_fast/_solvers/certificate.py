@@ -33,7 +33,7 @@ EXACT_FLOOR = 1e-20
 # Methods that solve no Newton system exactly take many steps to drive a pull that low.
 _ITERATIVE_FLOOR = 1e-16
 _INTERCEPT_FLOOR = 1e-8  # proximal methods only: centring keeps the columns from mimicking it
-SMALL_MOVES = 1e-4
+SMALL_MOVES = 1e-4  # of a `Prospect`, above which no proof is tried
 
 
 def iterative_floor(objective: Objective, diagonal: Floats) -> Floats:
@@ -61,9 +61,8 @@ def confirmed(floor: Floats, objective: Objective, point: Point) -> Floats:
         return floor
     data, penalty = objective.data, objective.penalty
     diagonal = data.curvature(point.fitted).diagonal()
-    step = penalty.downhill(point.gradient, point.coefficients) / (
-        diagonal + penalty.ridge + 1e-300
-    )
+    step = penalty.downhill(point.gradient, point.coefficients)
+    step /= diagonal + penalty.ridge + 1e-300
     # Such a row's score moves by 1 or more, which leaves 1/e of its curvature.
     later = data.curvature(data.evaluate(point.coefficients + step)[2]).diagonal()
     lasting = np.where(later > 0.7 * diagonal, _ITERATIVE_FLOOR * diagonal, 0)

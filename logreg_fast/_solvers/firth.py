@@ -4,10 +4,10 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from .._caching import cached_property
 from .._problem.forms import quadratic_forms
 from .._problem.objective import Objective, Point
 from .._problem.observations import Observations

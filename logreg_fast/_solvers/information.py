@@ -1,9 +1,8 @@
 """An information matrix: its inverse, its determinant, and the columns that make it singular."""
 
-from functools import cached_property
-
 import numpy as np
 
+from .._caching import cached_property
 from .._problem.squares import padded
 from .._typing import Array, Floats
 from .preconditioners import Cholesky

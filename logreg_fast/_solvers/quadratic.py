@@ -41,9 +41,8 @@ class GramModel:
         self.diagonal = add_ridge(self._hessian, objective.penalty.ridge)
         if n_samples < objective.n_rows and not self.diagonal.all():  # it has missed a rare column
             is_missed = self.diagonal == 0
-            if (
-                objective.penalty.steepest(point.coefficients, point.gradient)[is_missed] > 0
-            ).any():
+            rates = objective.penalty.steepest(point.coefficients, point.gradient)
+            if (rates[is_missed] > 0).any():
                 whole = objective.data.curvature(fitted).diagonal()
                 self.diagonal = add_ridge(self._hessian, whole * is_missed)
         kernels.mirror(self._hessian)
