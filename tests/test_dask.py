@@ -259,3 +259,14 @@ def test_a_lasso_with_many_classes_works_on_the_columns_in_use():
     model = LogisticRegression(l1_ratio=1, C=1e-6).fit(da.from_array(X, (250, -1)), y)
     assert model.converged_
     assert not model.coef_.any()
+
+
+@pytest.mark.parametrize("settings", [{"l1_ratio": 1.0}, {"bounds": (-0.2, 0.3)}], ids=str)
+def test_a_penalty_with_corners_on_enough_rows_for_an_opening(settings):
+    X, y = draw(40_000, 5)
+    model = LogisticRegression(**settings).fit(
+        da.from_array(X, (10_000, 5)), da.from_array(y, 10_000)
+    )
+    np.testing.assert_allclose(
+        model.coef_, LogisticRegression(**settings).fit(X, y).coef_, atol=1e-3
+    )

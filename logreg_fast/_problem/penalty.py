@@ -30,6 +30,9 @@ class Penalty:
     def __post_init__(self) -> None:
         self.kernel = self.corners and kernels.Proximal(*self.corners)
 
+    def __reduce__(self) -> tuple[Any, ...]:  # an opening takes it to a Dask worker
+        return Penalty, (self.ridge, self.corners)
+
     @classmethod
     def even(cls, ridge: float, design: Shape, n_outputs: int) -> "Penalty":
         """The same ridge on every weight."""
