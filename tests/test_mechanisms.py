@@ -38,6 +38,16 @@ def clusters(*shape, **options):
     return [draw_clusters(*shape, **options)]
 
 
+def two_families():
+    """Classes that overlap within a family, and never between the two."""
+    X, y = draw_clusters(6000, 120, 8, distance=0.25)
+    return [(300 * (X + 0.35 * (y % 2)[:, None] * np.cos(np.arange(120))), y)]
+
+
+def ids(*shape):
+    return [draw_ids(*shape)]
+
+
 def lasso(C):
     return {"l1_ratio": 1, "C": C, "max_iter": 300}
 
@@ -61,7 +71,10 @@ MECHANISMS = {
     "conjugate gradients": ({"PRODUCTS": np.inf}, partial(text, 3000, 2000, 2), {}),
     "sampled pairs": ({"LEAST_COPIED_WORK": np.inf}, partial(clusters, 3000, 200, 60), {"C": 100}),
     "heavy pairs": ({"LOW_RANK_PATIENCE": NEVER}, conflicting, {"C": 1e3}),
-    "leading columns": ({"BLOCK_PATIENCE": NEVER}, lambda: [draw_ids(40_000, 3000, 2)], {}),
+    "leading columns": ({"BLOCK_PATIENCE": NEVER}, partial(ids, 40_000, 3000, 2), {}),
+    "class groups": ({"WEAK_CUT": 0}, two_families, {}),
+    "sparse Hessian": ({"TALL_SPARSE_ROWS": NEVER}, partial(ids, 40_000, 6000, 2), lasso(30)),
+    "its subspace solves": ({"EPOCHS_PER_SUBSPACE": NEVER}, partial(ids, 30_000, 2400, 3), lasso(3)),
     "continuation": ({"OVERSHOT_STEP": 0}, conflicting, {"C": 1e6}),
     "longer steps": ({"LONGEST_STEP": 1}, lambda: [draw(50, 60)], {"C": 1e8}),
     "damping": ({"LEAST_DAMPING": 0, "MOST_DECREASE": np.inf}, heavy_tailed, lasso(1e3)),

@@ -85,6 +85,9 @@ STEADY_DECREASE = 3e-3  # of the value: after a smaller step the Hessian is abou
 COPY_PRODUCTS = 12  # on X itself, which cost about as much as a copy would
 LEAST_COPIED_WORK = 2e6  # of a pass: smaller data stays in cache, where doubles are as quick
 BLOCKS_MARGIN = 3  # times their cost, that a step must take before class blocks take over
+BLOCK_GROWTH = 2  # of that sample, from one step to the next
+BLOCK_SLACK = 3  # times the cost of the products: dearer blocks shrink
+WEAK_CUT = 0.2  # of the curvature in a group of classes: with less to the others, it gets a block
 QUASI_STEPS_BEFORE_PAIRS = 40  # of L-BFGS, which is more than a moderate penalty needs
 
 # Proximal Newton.
@@ -101,6 +104,12 @@ TERMS_PER_EPOCH = 40  # a Cholesky factor costs about one epoch for each so many
 FEW_CHANGES = 8  # of an active set: so many updates of its factor cost less than a new one
 SMALL_FACTOR = 200  # coefficients: their factor costs no more than a few epochs
 COLUMN_ACCURACY = 1e-2  # the same on columns, where an epoch is a pass
+TALL_SPARSE_ROWS = 4  # for each column: with fewer, a sparse Hessian outweighs X
+SPARSE_HESSIAN_MARGIN = 2  # times its cost, that the epochs of a step must take before it is formed
+SPARSE_ACCURACY = 1e-3  # of the first epoch's progress, on such a Hessian
+EPOCHS_PER_SUBSPACE = 4  # on such a Hessian, whose blocks cost little to copy out
+MOST_SPARSE_EPOCHS = 40  # of that length: a new Hessian then costs little beside them
+SUBSPACE_WORK = 300  # times an epoch on the columns, for the cube of such a block's size
 MOST_EPOCHS = 200  # for one step
 MOMENTUM_DELAY = 2  # epochs in one direction before any, as in Nesterov's (k - 2) / (k + 1)
 GREEDY_ROUNDS = 5  # in an epoch, for the coordinates that gain the most

@@ -155,3 +155,15 @@ def test_a_short_step_after_the_test_for_separation_does_not_end_the_fit(tune):
     tune(SETTLED_DECREASE=np.inf, MOST_SETTLED_STEPS=1)
     tune(OVERSHOT_STEP=np.inf, TALL_OVERSHOOTS=1, LEAST_CONTINUED_WORK=0)
     assert LogisticRegression(C=np.inf).fit(*draw(2000, 5)).converged_
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("l1_ratio", [1, 0.9])
+def test_a_sparse_hessian_leads_to_the_same_lasso(n_classes, l1_ratio, fit_intercept, tune):
+    X, y = draw_ids(6000, 600, n_classes)
+    X = sparse.hstack([X, np.cos(np.arange(6000))[:, None]], "csr")
+    weights = np.arange(6000) % 4
+    model = LogisticRegression(C=10, l1_ratio=l1_ratio, fit_intercept=fit_intercept)
+    other = LogisticRegression(**model.get_params()).fit(X, y, weights)
+    tune(EPOCHS=0, SPARSE_HESSIAN_MARGIN=0, GRAM_EPOCHS=1e9)
+    assert_same_optimum(model.fit(X, y, weights), other, X, y, weights)

@@ -69,6 +69,10 @@ cdef class Columns(Workspace):
         return Column(self.values + first, self.rows + first, count)
 
 
+cdef inline Py_ssize_t row_at(Column x, Py_ssize_t at) noexcept nogil:
+    return x.rows[at] if x.rows else at
+
+
 cdef inline double weighted_dot(Column x, const double* h, const double* z) noexcept nogil:
     """sum_i x_i h_i z_i"""
     cdef double[2] sums = [0, 0]

@@ -7,46 +7,67 @@ cdef class PairTerms(Workspace):
     """The terms variance x x' that a `SingleHessian` has in its diagonal blocks, class by class."""
 
     cdef Terms terms
-    cdef int64_t* starts  # of each class's terms
-    cdef double* totals   # of each class's variances
+    cdef Py_ssize_t n_blocks  # the classes, and then any groups
+    cdef int64_t* starts      # of each block's terms
+    cdef double* totals       # of each block's variances
     cdef double* scratch
 
-    cdef int update(self, SingleHessian hessian, Py_ssize_t most) except -1 nogil:
-        """With at most so many terms for each class, and means of zero."""
-        cdef Py_ssize_t n_classes = hessian.n_outputs, n_kept = 0, first = 0, k
-        self.reserve(&self.terms.rows, hessian.n_pairs())
-        self.reserve(&self.terms.classes, hessian.n_pairs() // 2)
-        self.reserve(&self.terms.weights, hessian.n_pairs())
-        self.reserve(&self.terms.means.values, n_classes * hessian.X.stride // 2)
-        self.reserve(&self.scratch, max(hessian.n_listed, n_classes))
-        clear(self.terms.means.values, n_classes * hessian.X.stride // 2)
+    cdef int update(
+        self, SingleHessian hessian, Py_ssize_t most, ClassGroups groups=None
+    ) except -1 nogil:
+        """With at most so many terms for each block, and means of zero."""
+        cdef Py_ssize_t n_kept = 0, first = 0, k
+        self.n_blocks = hessian.n_outputs + (0 if groups is None else groups.count)
+        self.reserve(&self.terms.means.values, self.n_blocks * hessian.X.stride // 2)
+        self.reserve(&self.scratch, max(hessian.n_listed, self.n_blocks))
+        clear(self.terms.means.values, self.n_blocks * hessian.X.stride // 2)
         self.terms.X, self.terms.means.stride = hessian.X, hessian.X.stride
-        self.sort_by_class(hessian)
-        for k in range(n_classes):
+        self.count_terms(hessian, groups)
+        self.sort_terms(hessian, groups)
+        for k in range(self.n_blocks):
             n_kept = self.thin(first, self.starts[k + 1], most, n_kept)
             first, self.starts[k + 1] = self.starts[k + 1], n_kept
         return 0
 
-    cdef int sort_by_class(self, SingleHessian hessian) except -1 nogil:
-        cdef Py_ssize_t n_classes = hessian.n_outputs, row, at, k, place
-        cdef const Pairs* pairs = &hessian.pairs
-        self.reserve(&self.starts, n_classes + 2)
-        self.reserve(&self.totals, n_classes)
-        clear(self.starts, n_classes + 2)
-        clear(self.totals, n_classes)
+    cdef int count_terms(self, SingleHessian hessian, ClassGroups groups) except -1 nogil:
+        """Leave where each block's terms start in the next block's place."""
+        cdef Py_ssize_t n_classes = hessian.n_outputs, row, at, k
+        self.reserve(&self.starts, self.n_blocks + 2)
+        clear(self.starts, self.n_blocks + 2)
         for at in range(hessian.n_pairs()):
-            self.starts[pairs.classes[at] + 2] += 1
-        for k in range(n_classes):
+            self.starts[hessian.pairs.classes[at] + 2] += 1
+        for k in range(n_classes, self.n_blocks):
+            for row in range(hessian.n_listed):
+                self.starts[k + 2] += groups.variance(&hessian.pairs, row, k - n_classes) > 0
+        for k in range(self.n_blocks):
             self.starts[k + 2] += self.starts[k + 1]
+        return 0
+
+    cdef int sort_terms(self, SingleHessian hessian, ClassGroups groups) except -1 nogil:
+        cdef Py_ssize_t n_classes = hessian.n_outputs, count = self.starts[self.n_blocks + 1]
+        cdef const Pairs* pairs = &hessian.pairs
+        cdef Py_ssize_t row, at, k
+        cdef double variance
+        self.reserve(&self.terms.rows, count)
+        self.reserve(&self.terms.classes, count // 2)
+        self.reserve(&self.terms.weights, count)
+        self.reserve(&self.totals, self.n_blocks)
+        clear(self.totals, self.n_blocks)
         for row in range(hessian.n_listed):
             kernels.pair_variances(pairs, row, self.scratch)
             for at in range(pairs.starts[row], pairs.starts[row + 1]):
-                k = pairs.classes[at]
-                place, self.starts[k + 1] = self.starts[k + 1], self.starts[k + 1] + 1
-                self.terms.rows[place], self.terms.classes[place] = pairs.rows[row], k
-                self.terms.weights[place] = self.scratch[at - pairs.starts[row]]
-                self.totals[k] += self.terms.weights[place]
+                self.add(pairs.classes[at], pairs.rows[row], self.scratch[at - pairs.starts[row]])
+            for k in range(n_classes, self.n_blocks):
+                variance = groups.variance(pairs, row, k - n_classes)
+                if variance > 0:
+                    self.add(k, pairs.rows[row], variance)
         return 0
+
+    cdef inline void add(self, Py_ssize_t k, Py_ssize_t row, double variance) noexcept nogil:
+        cdef Py_ssize_t place = self.starts[k + 1]
+        self.terms.rows[place], self.terms.classes[place] = row, k
+        self.terms.weights[place], self.starts[k + 1] = variance, place + 1
+        self.totals[k] += variance
 
     cdef Py_ssize_t thin(
         self, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t most, Py_ssize_t place
@@ -66,8 +87,8 @@ cdef class PairTerms(Workspace):
                 place += 1
         return place
 
-    cdef double work(self, Py_ssize_t n_classes) noexcept nogil:
-        return self.starts[n_classes] * panel_work(self.terms.X.width, 1) / 2
+    cdef double work(self) noexcept nogil:
+        return self.starts[self.n_blocks] * panel_work(self.terms.X.width, 1) / 2
 
 
 cdef void shift_diagonal(Square gram) noexcept nogil:
@@ -79,30 +100,39 @@ cdef void shift_diagonal(Square gram) noexcept nogil:
 
 @cython.final
 cdef class PairBlocks(ClassBlocks):
-    """Its sample grows whenever the products of a step have cost more than its blocks did.
+    """Its sample grows or shrinks until the products of a step cost about what its blocks do.
 
     A sample that misses the few rows in which a column varies makes a poor preconditioner.
     """
 
     cdef PairTerms sample
-    cdef double growth, spare_work
+    cdef double growth, blocks_work, products_work
 
     def __cinit__(self, *_):
         self.sample, self.is_brief, self.growth = PairTerms.__new__(PairTerms), True, 1
 
+    cdef int update(self, Point point, double n_samples) except -1 nogil:
+        self.groups.update(self.hessian, self.objective.n_outputs)
+        return ClassBlocks.update(self, point, n_samples)
+
     cdef int fill_blocks(self, Point point, double n_samples) except -1 nogil:
         cdef Job job
-        self.growth *= tuning.SAMPLE_GROWTH if self.spare_work < 0 else 1
+        if self.products_work > self.blocks_work:
+            self.growth *= tuning.BLOCK_GROWTH
+        elif tuning.BLOCK_SLACK * self.products_work < self.blocks_work:
+            self.growth = max(self.growth / tuning.BLOCK_GROWTH, 1)
+        self.growth = min(self.growth, max(self.objective.n_rows / n_samples, 1))
         n_samples = min(self.growth * n_samples, self.objective.n_rows)
         self.hessian.fill_diagonal(self.diagonal)
-        self.sample.update(<SingleHessian>self.hessian, <Py_ssize_t>n_samples)
-        job.function, job.operand, job.n_items = sum_blocks, <void*>self, self.objective.n_outputs
-        job.work = self.spare_work = self.sample.work(job.n_items)
+        self.sample.update(<SingleHessian>self.hessian, <Py_ssize_t>n_samples, self.groups)
+        job.function, job.operand, job.n_items = sum_blocks, <void*>self, self.n_blocks
+        job.work = self.blocks_work = self.sample.work()
+        self.products_work = 0
         run_job(&job, NULL, 0, False, self.objective.datafit.threads)
         return self.objective.monitor.spend(job.work)
 
     cdef int solve(self, const double* vector, double* out) except -1 nogil:
-        self.spare_work -= (<SingleHessian>self.hessian).product_work()
+        self.products_work += (<SingleHessian>self.hessian).product_work()
         return ClassBlocks.solve(self, vector, out)
 
 
@@ -179,7 +209,7 @@ cdef class SharedCovariance(Preconditioner):
             terms.weights[j] *= mean_total / self.sample.totals[terms.classes[j]] / n_classes
         terms.X.width = self.n_columns
         job.function, job.n_items, job.operand = sum_terms, self.sample.starts[n_classes], terms
-        job.work = self.sample.work(n_classes)
+        job.work = self.sample.work()
         run_job(
             &job, pooled.values, pooled.size * pooled.stride, True, self.objective.datafit.threads
         )

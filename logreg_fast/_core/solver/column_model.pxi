@@ -18,10 +18,15 @@ cdef class ColumnModel(Workspace):
 
     A single intercept is kept at its best as the others move, which has the effect of centring
     sparse columns. Several are coordinates like any other.
+
+    Where a `SparseHessian` pays, it keeps that matrix times the change in the coefficients instead.
     """
 
     cdef Objective objective
     cdef Columns columns
+    cdef SparseHessian matrix
+    cdef bint has_matrix
+    cdef double* products  # of the matrix and the change
     cdef ActiveSet active_set
     cdef Penalty block_penalty
     cdef const double* start
@@ -37,6 +42,7 @@ cdef class ColumnModel(Workspace):
     cdef double* sums        # their entries with the intercept
     cdef Visit* visits
     cdef double* block
+    cdef double* moves
     cdef Py_ssize_t n_rows, n_outputs, n_visits, streak
     cdef bint centres
     cdef uint64_t random
@@ -44,6 +50,7 @@ cdef class ColumnModel(Workspace):
 
     def __cinit__(self, Objective objective):
         self.objective, self.columns = objective, Columns.__new__(Columns)
+        self.matrix = SparseHessian.__new__(SparseHessian, objective, self.columns)
         self.active_set = ActiveSet.__new__(ActiveSet, objective.monitor)
         self.block_penalty = Penalty.__new__(Penalty)
 
@@ -122,6 +129,26 @@ cdef class ColumnModel(Workspace):
             self.n_visits += 1
         return 0
 
+    cdef int take_matrix(self, bint has_moved) except -1 nogil:
+        """Go on with it, if it is small enough."""
+        cdef Py_ssize_t i, j
+        self.has_matrix = self.matrix.plan(self.diagonal)
+        if not self.has_matrix:
+            return 0
+        cdef const double* row_weights = (<LocalDatafit>self.objective.datafit).data.weights
+        self.reserve(&self.products, self.objective.size)
+        for j in range(self.objective.size):
+            self.products[j] = self.product_from_logits(j) if has_moved else 0
+        # The arrays that follow the columns are free to hold these by rows.
+        transpose(self.weights, self.variances, self.n_outputs, self.n_rows)
+        transpose(self.logits, self.probabilities, self.n_outputs, self.n_rows)
+        row_weights = row_weights if row_weights else self.columns.ones
+        self.matrix.fill(RowHessians(self.weights, self.logits, row_weights))
+        for i in range(self.n_visits):
+            j = self.visits[i].coordinate
+            self.visits[i].work = self.matrix.row_length(j) / 4.0 + 20
+        return 0
+
     cdef inline Column column(self, Py_ssize_t j) noexcept nogil:
         return self.columns.term(j if self.n_outputs == 1 else j // self.n_outputs)
 
@@ -130,34 +157,58 @@ cdef class ColumnModel(Workspace):
         return 0 if self.n_outputs == 1 else j % self.n_outputs * self.n_rows
 
     cdef int minimise(self, double most_epochs, double* out) except -1 nogil:
-        cdef Py_ssize_t last = self.objective.size - 1
+        """`n_epochs` then has the work done, in epochs on the columns."""
+        cdef Py_ssize_t last = self.objective.size - 1, i
+        cdef double epoch_work = 0, patience = sparse_hessian_epochs(self.objective.datafit.shape)
+        for i in range(self.n_visits):
+            epoch_work += self.visits[i].work
         copy(out, self.start, self.objective.size)
+        if self.has_matrix:
+            self.take_matrix(False)
         if self.centres:
             out[last] -= self.gradient[last] / self.sums[last]
         self.work = self.streak = self.random = 0
         self.n_epochs = 1
         if not self.n_visits:
             return 0
-        cdef double progress = self.run_epoch(out), epoch_work = self.work
-        cdef double enough = tuning.COLUMN_ACCURACY * progress
-        while progress > enough and self.n_epochs < most_epochs:
-            self.objective.monitor.spend(4 * epoch_work)
-            self.extrapolate(out)
+        cdef double first = self.run_epoch(out), progress = first, first_work = self.work
+        cdef double next_solve = tuning.EPOCHS_PER_SUBSPACE
+        cdef double accuracy = tuning.SPARSE_ACCURACY if self.has_matrix else tuning.COLUMN_ACCURACY
+        epoch_work = max(epoch_work, first_work)
+        while progress > accuracy * first and self.n_epochs < most_epochs:
+            if self.n_epochs > patience and not self.has_matrix:
+                patience = INFINITY
+                self.take_matrix(True)
+            if self.has_matrix:
+                accuracy = tuning.SPARSE_ACCURACY
+                most_epochs = min(most_epochs, tuning.MOST_SPARSE_EPOCHS)
+            self.objective.monitor.spend(4 * first_work)
+            # Without centring, weight drifts slowly between the intercepts and a column's levels.
+            if self.has_matrix and not self.centres and self.n_epochs > next_solve:
+                self.solve_subspace(<Py_ssize_t>cbrt(tuning.SUBSPACE_WORK * epoch_work), out)
+                next_solve = self.n_epochs + tuning.EPOCHS_PER_SUBSPACE
+            else:
+                self.extrapolate(out)
             progress = self.run_epoch(out)
             self.n_epochs = self.work / epoch_work
         return 0
 
     cdef double slope(self, Py_ssize_t j, const double* w) noexcept nogil:
-        cdef Py_ssize_t at = self.rows_of(j), last = self.objective.size - 1
-        cdef Column x = self.column(j)
+        cdef Py_ssize_t last = self.objective.size - 1
         cdef double slope = self.objective.penalty.ridges[j] * (w[j] - self.start[j])
         slope += self.gradient[j]
-        slope += weighted_dot(x, self.weights + at, self.logits + at)
-        if self.n_outputs > 1:
-            slope -= weighted_dot(x, self.weights + at, self.means)
-        elif self.centres:
+        slope += self.products[j] if self.has_matrix else self.product_from_logits(j)
+        if self.centres:
             slope += self.sums[j] * (w[last] - self.start[last])
         return slope
+
+    cdef inline double product_from_logits(self, Py_ssize_t j) noexcept nogil:
+        cdef Py_ssize_t at = self.rows_of(j)
+        cdef Column x = self.column(j)
+        cdef double product = weighted_dot(x, self.weights + at, self.logits + at)
+        if self.n_outputs > 1:
+            product -= weighted_dot(x, self.weights + at, self.means)
+        return product
 
     cdef void follow(self, Py_ssize_t j, double change, double* w) noexcept nogil:
         """Bring the logits and the intercept in line with a change of coordinate j."""
@@ -165,10 +216,13 @@ cdef class ColumnModel(Workspace):
             return
         cdef Py_ssize_t at = self.rows_of(j), last = self.objective.size - 1
         cdef Column x = self.column(j)
-        add_column(x, change, NULL, self.logits + at)
-        if self.n_outputs > 1:
-            add_column(x, change, self.probabilities + at, self.means)
-        elif self.centres:
+        if self.has_matrix:
+            self.matrix.add_row(j, change, self.products)
+        else:
+            add_column(x, change, NULL, self.logits + at)
+            if self.n_outputs > 1:
+                add_column(x, change, self.probabilities + at, self.means)
+        if self.centres:
             w[last] -= change * self.sums[j] / self.sums[last]
 
     cdef double visit(self, Py_ssize_t count, double* w) noexcept nogil:
@@ -241,7 +295,8 @@ cdef class ColumnModel(Workspace):
         other on the rows that have any curvature. Those columns are the ones that keep moving.
         """
         cdef Py_ssize_t size = self.objective.size, i, j
-        cdef double* moves = self.curvatures  # which this model no longer needs
+        self.reserve(&self.moves, size)
+        cdef double* moves = self.moves
         for j in range(size):
             moves[j] = self.diagonal[j] * (w[j] - self.start[j]) * (w[j] - self.start[j])
             moves[j] = moves[j] if j < self.objective.n_weights else INFINITY
@@ -257,7 +312,10 @@ cdef class ColumnModel(Workspace):
         self.block_penalty.select(self.objective.penalty, chosen, count)
         for i in range(count):
             values[i], slopes[i] = w[chosen[i]], self.slope(chosen[i], w)
-            self.fill_row(chosen, i, hessian, slopes + 2 * count)
+            if self.has_matrix:
+                self.copy_row(chosen, i, hessian, slopes + 2 * count)
+            else:
+                self.fill_row(chosen, i, hessian, slopes + 2 * count)
         add_to_diagonal(hessian, self.block_penalty.ridges, hessian.inverse_pivots)
         mirror(hessian)
         self.active_set.has_factor = False
@@ -265,8 +323,23 @@ cdef class ColumnModel(Workspace):
             self.block_penalty, hessian, values, slopes, 10 * tuning.GRAM_ACCURACY
         )
         for i in range(count):
+            if self.has_matrix and not self.centres:  # more epochs may follow
+                self.follow(chosen[i], values[i] - w[chosen[i]], w)
             w[chosen[i]] = values[i]
+        for i in range(self.n_visits):  # the momentum starts afresh
+            self.visits[i].last = self.visits[i].extrapolated = w[self.visits[i].coordinate]
         return 0
+
+    cdef void copy_row(
+        self, const int64_t* chosen, Py_ssize_t place, Square hessian, double* whole
+    ) noexcept nogil:
+        """As `fill_row`, from the matrix."""
+        cdef Py_ssize_t i
+        clear(whole, self.objective.size)
+        if self.diagonal[chosen[place]] > 0:
+            self.matrix.add_row(chosen[place], 1, whole)
+        for i in range(place, hessian.size):
+            row_of(hessian, place)[i] = whole[chosen[i]]
 
     cdef int fill_row(
         self, const int64_t* chosen, Py_ssize_t place, Square hessian, double* plain

@@ -52,29 +52,38 @@ cdef class WholeHessian(Preconditioner):
 
 
 cdef class ClassBlocks(Preconditioner):
-    """Block Jacobi: each class's own block of a softmax Hessian."""
+    """Block Jacobi: each class's own block of a softmax Hessian, and those of any `groups`."""
 
+    cdef ClassGroups groups
     cdef double* items
-    cdef double* by_class  # a vector, with each class's entries together
-    cdef Py_ssize_t n_terms
+    cdef double* by_class  # a vector, with each block's entries together
+    cdef Py_ssize_t n_terms, n_blocks
+
+    def __cinit__(self, *_):
+        self.groups = ClassGroups.__new__(ClassGroups)
 
     cdef int update(self, Point point, double n_samples) except -1 nogil:
         cdef Py_ssize_t n_classes = self.objective.n_outputs, k
         cdef Py_ssize_t n_terms = self.objective.size // n_classes
         cdef double* ridges
-        self.n_terms = n_terms
-        self.reserve(&self.items, n_classes * square_items(n_terms))
+        self.n_terms, self.n_blocks = n_terms, n_classes + self.groups.count
+        self.reserve(&self.items, self.n_blocks * square_items(n_terms))
         self.reserve(&self.diagonal, self.objective.size)
-        self.reserve(&self.by_class, self.objective.size)
+        self.reserve(&self.by_class, self.n_blocks * n_terms)
         self.fill_blocks(point, n_samples)
-        transpose(self.by_class, self.objective.penalty.ridges, n_terms, n_classes)
-        for k in range(n_classes):
+        self.arrange(self.objective.penalty.ridges)
+        for k in range(self.n_blocks):
             ridges = self.by_class + k * n_terms
             add_to_diagonal(self.block(k), ridges, ridges)
         transpose(self.diagonal, self.by_class, n_classes, n_terms)
-        return self.for_each_class(
+        return self.for_each_block(
             False, n_terms * (<double>n_terms * n_terms) / tuning.FACTOR_SPEED
         )
+
+    @cython.final
+    cdef void arrange(self, const double* vector) noexcept nogil:
+        transpose(self.by_class, vector, self.n_terms, self.objective.n_outputs)
+        self.groups.sum_members(self.by_class, self.n_terms)
 
     cdef int fill_blocks(self, Point point, double n_samples) except -1 nogil:
         cdef double n_rows = min(n_samples, self.objective.n_rows) * self.objective.n_outputs
@@ -82,8 +91,9 @@ cdef class ClassBlocks(Preconditioner):
         return self.objective.monitor.spend(n_rows * gram_work(self.objective.datafit.shape, 1))
 
     cdef int solve(self, const double* vector, double* out) except -1 nogil:
-        transpose(self.by_class, vector, self.n_terms, self.objective.n_outputs)
-        self.for_each_class(True, self.n_terms * self.n_terms)
+        self.arrange(vector)
+        self.for_each_block(True, self.n_terms * self.n_terms)
+        self.groups.add_to_members(self.by_class, self.n_terms)
         transpose(out, self.by_class, self.objective.n_outputs, self.n_terms)
         self.objective.project(out)
         return 0
@@ -91,10 +101,10 @@ cdef class ClassBlocks(Preconditioner):
     cdef inline Square block(self, Py_ssize_t k) noexcept nogil:
         return square_at(self.items + k * square_items(self.n_terms), self.n_terms)
 
-    cdef int for_each_class(self, bint solves, double work) except -1 nogil:
+    cdef int for_each_block(self, bint solves, double work) except -1 nogil:
         cdef Job job
         job.function, job.operand, job.option = factorise_or_solve, <void*>self, solves
-        job.n_items, job.work = self.objective.n_outputs, self.objective.n_outputs * work
+        job.n_items, job.work = self.n_blocks, self.n_blocks * work
         run_job(&job, NULL, 0, False, self.objective.datafit.threads)
         return self.objective.monitor.spend(job.work)
 
