@@ -202,6 +202,15 @@ def gloss_characters() -> Data:
     return X, np.unique(topics[::2], return_inverse=True)[1]
 
 
+@stored
+def gloss_words() -> Data:
+    """The glosses as the TF-IDF of their words, labelled by first hypernym."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    texts, _, hypernyms = senses()
+    return TfidfVectorizer().fit_transform(texts), hypernyms
+
+
 def _embeddings(texts: list[str]) -> Array:
     """By all-MiniLM-L6-v2: at most 32 tokens, mean-pooled."""
     from huggingface_hub import hf_hub_download

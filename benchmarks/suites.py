@@ -5,7 +5,7 @@ from functools import partial
 
 from . import datasets
 from .race import Race
-from .races import cluster, cv, descent, fit, guest, inference, models, path
+from .races import cluster, cv, descent, fit, guest, inference, many, models, path
 from .workloads import WORKLOADS, Workload
 
 Cases = dict[str, Callable[[], Race]]
@@ -13,6 +13,7 @@ Cases = dict[str, Callable[[], Race]]
 IN_EVERY_LAYOUT = ["cancer", "flights", "adult", "tall", "shirts"]
 # These run only when named.
 SLOW = ["fashion-full", "pixels", "characters", "probe", "probe-341", "probe-raw", "classes-1000"]
+SLOW += ["probe-labels"]
 QUICK = {
     "fit": ["cancer", "iris"],
     "descent": ["cancer"],
@@ -62,6 +63,14 @@ SUITES: dict[str, Cases] = {
     "inference": {
         "flights-summary": lambda: inference.summary(WORKLOADS["flights"]()),
         "firth": lambda: inference.firth(_gaussian(100_000, 30)),
+    },
+    "many": {
+        "stack": partial(many.stack, 4000, 150, 7),
+        "cancer-bootstrap": lambda: many.bootstrap(1000, WORKLOADS["cancer"]()),
+        "adult-bootstrap": lambda: many.bootstrap(200, WORKLOADS["adult"]()),
+        "text-labels": lambda: many.labels(Workload(*datasets.gloss_words(), C=10), 128),
+        "probe-labels": lambda: many.labels(WORKLOADS["probe"]()),
+        "variants": partial(many.variants, 20_000, 5000, 10),
     },
     "cv": _on(cv.race, ["adult-l1", "cancer"]),
     "search": _on(cv.at_defaults, ["digits", "fortunes", "flight-ids", "probe"]),

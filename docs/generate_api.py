@@ -16,6 +16,7 @@ DOCS = Path(__file__).parent
 MAIN = [
     *("LogisticRegression", "LogisticRegressionCV", "FirthLogisticRegression"),
     *("regularization_path", "RegularizationPath"),
+    *("fit_many", "ManyModels", "MultiLabelLogisticRegression", "scan", "ScanResult"),
     *("Summary", "MarginalEffects", "ProbabilityInterval", "load", "show_config"),
 ]
 GROUPS = {

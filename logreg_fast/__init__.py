@@ -31,6 +31,10 @@ from ._inference.intervals import ProbabilityInterval
 from ._inference.summary import MarginalEffects, Summary
 from ._logistic import LogisticRegression
 from ._logistic_cv import LogisticRegressionCV
+from ._many.fit import fit_many
+from ._many.models import ManyModels
+from ._many.multilabel import MultiLabelLogisticRegression
+from ._many.scan import ScanResult, scan
 from ._path import RegularizationPath, regularization_path
 from ._saving.state import load
 from ._version import __version__
@@ -55,19 +59,24 @@ __all__ = [
     "FirthLogisticRegression",
     "LogisticRegression",
     "LogisticRegressionCV",
+    "ManyModels",
     "MarginalEffects",
+    "MultiLabelLogisticRegression",
     "NotFittedError",
     "ProbabilityInterval",
     "RegularizationPath",
+    "ScanResult",
     "SeparationWarning",
     "Summary",
     "__version__",
     "compute_cost_function",
     "compute_gradient",
+    "fit_many",
     "initialize_parameter",
     "load",
     "make_predictions",
     "regularization_path",
+    "scan",
     "show_config",
     "sigmoid",
     "train_logistic_regression",

@@ -33,10 +33,13 @@ from .exceptions import NotFittedError, shared
 
 Measure = Callable[[Any, Arguments], Array]  # from a model and some rows, a value for each
 
-_PREDICTS_WITH = {"coef_", "intercept_", "classes_", "encoding_", "needs_offset_", "unseen_levels"}
+_PREDICTS_WITH = {
+    *("coef_", "intercept_", "classes_", "multilabel_"),
+    *("encoding_", "needs_offset_", "unseen_levels"),
+}
 
 
-class LinearClassifier(Estimator, Saveable):
+class LinearClassifier(Estimator, Saveable, is_base=True):
     """Predicts from `coef_`, `intercept_` and `classes_`."""
 
     n_jobs: int | None
@@ -254,7 +257,7 @@ class LinearClassifier(Estimator, Saveable):
         >>> model.score([[0], [1], [4], [5]], [0, 1, 1, 1])
         0.75
         """
-        return self._mean_over_rows(_is_right, Arguments(X, y, sample_weight, offset))
+        return self._mean_over_rows(type(self)._are_right, Arguments(X, y, sample_weight, offset))
 
     def sparsify(self) -> Self:
         """Store `coef_` as a SciPy CSR matrix, which makes the pickle of a sparse model small.
@@ -368,6 +371,12 @@ class LinearClassifier(Estimator, Saveable):
         require_usable(weight, "total sample_weight")
         return total / weight
 
+    def _are_right(self, rows: Arguments) -> Array:
+        predicted = self.predict(rows.X, offset=rows.offset)
+        labels = as_labels(rows.y, len(predicted))
+        are_right: Array = predicted == self.classes_[class_indices(labels, self.classes_)]
+        return are_right
+
     def _predict_lazily(self, X: ArrayLike, offset: ArrayLike | None, output: Output) -> Floats:
         from ._inputs.partitions import map_rows
 
@@ -436,10 +445,3 @@ def _weighted_sums(
     if weights is None:
         return float(values.sum()), len(values)
     return float((values * weights).sum()), float(weights.sum())
-
-
-def _is_right(model: LinearClassifier, rows: Arguments) -> Array:
-    predicted = model.predict(rows.X, offset=rows.offset)
-    labels = as_labels(rows.y, len(predicted))
-    is_right: Array = predicted == model.classes_[class_indices(labels, model.classes_)]
-    return is_right

@@ -249,15 +249,16 @@ def _solve(training: TrainingSet, stopping: Stopping) -> tuple[Solution, int]:
         data = data.take_columns(kept)
         largest = validity.largest_information(data)
 
-    objective = FirthObjective(data, largest)
+    objective = FirthObjective(data)
     square_sizes = 4 * np.diag(largest.matrix)[design.has_intercept :] / data.total_weight
     start = first_point(objective, square_sizes)
     if start.value == math.inf:
         raise NotFiniteError
-    point, solution = descend(objective, start, stopping)
+    point, solution = descend(objective, start.coefficients, stopping)
     minima = local_minima(objective, point) if solution.converged else []
     if minima and minima[0] is not point:
-        solution = replace(descend(objective, minima[0], stopping)[1], n_iter=solution.n_iter)
+        best = descend(objective, minima[0].coefficients, stopping)[1]
+        solution = replace(best, n_iter=solution.n_iter)
     warn_unless_converged(objective.likelihood, solution, stopping, training)
     coefficients = np.zeros(design.n_terms)
     coefficients[[*kept, *range(design.n_columns, design.n_terms)]] = solution.coefficients

@@ -29,6 +29,7 @@ from ._inputs.penalties import exempt_columns, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._inputs.weights import as_weights
 from ._logistic import LogisticRegression
+from ._parallel.tasks import SharedThreads
 from ._problem.objective import Objective
 from ._problem.penalty import Penalty
 from ._progress import progress
@@ -39,7 +40,7 @@ from ._validation import grid
 from ._validation.default_grid import search_around_best
 from ._validation.folds import require_count
 from ._validation.scoring import AUTOMATIC, Metric, ScoredFolds, as_single_fit, log_likelihoods
-from ._validation.search import Folds, FoldThreads, Packed, Search, unpack
+from ._validation.search import Folds, Packed, Search, unpack
 
 
 @inherit_descriptions(LogisticRegression)
@@ -237,7 +238,7 @@ class LogisticRegressionCV(LinearClassifier):
         self._check_switches()
         Cs = grid.read_Cs(self.Cs, self.alphas)
         ratios = grid.read_l1_ratios(self.penalty, self.l1_ratios)
-        metric, threads = Metric(self.scoring), FoldThreads(settings.thread_count(self.n_jobs))
+        metric, threads = Metric(self.scoring), SharedThreads(settings.thread_count(self.n_jobs))
         stopping = Stopping(*settings.gap_and_steps(self.tol, self.max_iter))
         if is_dask(X):
             require_count(self.cv, groups)

@@ -63,7 +63,10 @@ def instances(request):
     sizes = {"n_samples": 90, "n_features": 4, "n_columns": 5, "n_terms": 6, "n_effects": 5}
     sizes |= {"n_classes": n_classes, "n_outputs": 1 if n_classes == 2 else n_classes}
     sizes |= {"n_iters": 7, "n_Cs": 8, "n_folds": 9, "n_l1_ratios": 1, "coef": summary.coef}
+    sizes |= {"n_models": 3, "n_tests": 3}
     objects = [
+        logreg_fast.fit_many(X, y, C=[np.inf] * 3),
+        logreg_fast.scan(numbers, y > 0),
         LogisticRegression(lr=0.01, n_iters=7).fit(X, y),
         LogisticRegressionCV(Cs=8, cv=9, penalty_factor={"d": 0}).fit(X, y),
         regularization_path(X, y, Cs=8, penalty_factor={"d": 0}),

@@ -74,7 +74,7 @@ MECHANISMS = {
     "leading columns": ({"BLOCK_PATIENCE": NEVER}, partial(ids, 40_000, 3000, 2), {}),
     "class groups": ({"WEAK_CUT": 0}, two_families, {}),
     "sparse Hessian": ({"TALL_SPARSE_ROWS": NEVER}, partial(ids, 40_000, 6000, 2), lasso(30)),
-    "its subspace solves": ({"EPOCHS_PER_SUBSPACE": NEVER}, partial(ids, 30_000, 2400, 3), lasso(3)),
+    "solves in a step": ({"EPOCHS_PER_SUBSPACE": NEVER}, partial(ids, 60_000, 1500, 3), lasso(3)),
     "continuation": ({"OVERSHOT_STEP": 0}, conflicting, {"C": 1e6}),
     "longer steps": ({"LONGEST_STEP": 1}, lambda: [draw(50, 60)], {"C": 1e8}),
     "damping": ({"LEAST_DAMPING": 0, "MOST_DECREASE": np.inf}, heavy_tailed, lasso(1e3)),

@@ -52,6 +52,47 @@ cdef inline void solve_factorised(Square factor, double* x) noexcept nogil:
     kernels.solve_upper(factor, x)
 
 
+cdef Py_ssize_t factorise_information(Square matrix, Monitor monitor) except -1 nogil:
+    """Drops and counts the coordinates that would leave its inverse too few digits."""
+    cdef Py_ssize_t j
+    for j in range(matrix.size):
+        matrix.inverse_pivots[j] = tuning.INFORMATION_PIVOT * row_of(matrix, j)[j]
+    return factorise(matrix, matrix.inverse_pivots, False, monitor)
+
+
+cdef void invert(Square factor, Square out) noexcept nogil:
+    """Both triangles of (U'U)^-1, with zeros for dropped coordinates."""
+    cdef Py_ssize_t j
+    clear(out.values, out.size * out.stride)
+    for j in range(out.size):
+        row_of(out, j)[j] = 1
+    kernels.solve_columns(factor, out.values, out.stride, round_up(out.size, 8))
+    mirror(out)
+
+
+cdef void multiply(Square matrix, const double* vector, double* out) noexcept nogil:
+    """For a matrix with both triangles."""
+    cdef Py_ssize_t j
+    for j in range(matrix.size):
+        out[j] = kernels.dot(row_of(matrix, j), vector, matrix.size)
+
+
+def invert_informations(matrices):
+    """A contiguous stack of them, in place. Dependent coordinates get zeros."""
+    cdef Py_ssize_t count = len(matrices), size = matrices.shape[1], k
+    cdef Monitor monitor = Monitor()
+    scratch = np.zeros(2 * square_items(size) + SPARE)
+    cdef Square factor = square_at(doubles_of(scratch), size)
+    cdef Square inverse = square_at(factor.values + square_items(size), size)
+    cdef double* values = doubles_of(matrices)
+    with nogil:
+        for k in range(count):
+            copy_table(factor.values, factor.stride, values + k * size * size, size, size, size)
+            factorise_information(factor, monitor)
+            invert(factor, inverse)
+            copy_table(values + k * size * size, size, inverse.values, inverse.stride, size, size)
+
+
 cdef Square square_of(array) except *:
     return Square(doubles_of(array), array.shape[1], array.shape[0], NULL)
 

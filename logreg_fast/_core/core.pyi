@@ -1,6 +1,6 @@
 """What Python sees of the core. The .pxi files document it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -27,10 +27,7 @@ class Cholesky:
     def solve(self, vector: Floats, lower: bool = True, upper: bool = True) -> Floats: ...
     def upper_factor(self) -> Floats: ...
 
-class Secants:
-    def learn(self, step: Floats, change: Floats) -> None: ...
-    def times(self, inverse: Floats, vector: Floats) -> Floats: ...
-
+def invert_informations(matrices: Floats) -> None: ...
 def padded_row_length(size: int) -> int: ...
 def symmetric(upper: Floats) -> Floats: ...
 def solve_by_products(
@@ -71,6 +68,7 @@ class Design(Shape):
     ) -> None: ...
     def transposed_times(self, values: Floats, squared: bool = False) -> Floats: ...
     def gram(self, weights: Floats, per_class: Floats | None = None) -> Floats: ...
+    def forms(self, matrix: Floats, per_class: Floats | None) -> Floats: ...
     def copied_columns(
         self, columns: Indices
     ) -> tuple[Any, Any, tuple[Floats, Array, Indices] | None]: ...
@@ -82,6 +80,9 @@ class Family:
     def sum_to_zero(self, coefficients: Floats) -> None: ...
 
 class Binomial(Family): ...
+
+class Multilabel(Binomial):
+    def __init__(self, n_labels: int) -> None: ...
 
 class Multinomial(Family):
     def __init__(self, n_classes: int) -> None: ...
@@ -132,6 +133,8 @@ class LocalDatafit:
     ) -> LocalHessian: ...
     def class_hessians(self, curvatures: Floats, n_samples: float) -> Floats: ...
 
+class FirthDatafit(LocalDatafit): ...
+
 class Evaluation(NamedTuple):
     coefficients: Floats
     value: float
@@ -176,10 +179,11 @@ class Solver:
     may_be_separated: bool
     separable_loss: float
     def __init__(
-        self, rows: Any, penalty: Penalty, stopping: Any, fallback: Callable[..., Any]
+        self, rows: Any, penalty: Penalty, stopping: Any, fallback: Callable[..., Any] | None
     ) -> None: ...
     def solve(self, start: Floats | None = None) -> Status: ...
     def solve_again(self, guess: Floats) -> Status: ...
+    def tighten(self, stopping: Any) -> Status: ...
     def resume(self) -> Status: ...
 
 class PathSolver(Solver):
@@ -199,9 +203,46 @@ class PathSolver(Solver):
     def record(self, coefficients: Floats, gap: float, n_iter: int) -> None: ...
     def tables(self, order: Indices) -> tuple[Indices, Floats]: ...
 
-def minimise(
-    rows: Any, penalty: Penalty, start: Evaluation, methods: Iterable[Any], stopping: Any
-) -> tuple[Evaluation, float, int, bool]: ...
+class FirthSolver(Solver):
+    gradient: Floats
+    covariance: Floats
+    def __init__(
+        self, rows: FirthDatafit, penalty: Penalty, stopping: Any, held: Floats | None
+    ) -> None: ...
+
+class Fits(NamedTuple):
+    tables: Floats
+    centres: Floats
+    values: Floats
+    gaps: Floats
+    n_iters: Indices
+    is_settled: Array
+    gradients: Floats
+    hessians: Floats
+
+class Batch:
+    def __init__(
+        self,
+        datafit: LocalDatafit,
+        X: Array,
+        rows: Indices | None,
+        bounds: Indices,
+        targets: Array,
+        weights: Floats | None,
+        offsets: Floats | None,
+        column: Floats | None,
+        spread: Floats,
+    ) -> None: ...
+    def solve(
+        self,
+        penalty: Penalty,
+        Cs: Floats,
+        starts: Floats | None,
+        stopping: Any,
+        held: Floats | None = None,
+        with_derivatives: bool = False,
+    ) -> Fits: ...
+
 def bound_gap(
     rows: Any,
     penalty: Penalty,

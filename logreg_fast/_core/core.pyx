@@ -6,7 +6,7 @@
 # term (a column of X, then the intercept), one number for each output.
 
 cimport cython
-from libc.math cimport INFINITY, cbrt, copysign, fabs, isfinite, log, sqrt
+from libc.math cimport INFINITY, cbrt, copysign, fabs, isfinite, isnan, log, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memmove, memset
@@ -37,6 +37,7 @@ include "problem/penalty.pxi"
 include "problem/datafit.pxi"
 include "problem/local.pxi"
 include "problem/local_hessian.pxi"
+include "problem/firth.pxi"
 include "problem/objective.pxi"
 include "problem/pairs.pxi"
 include "problem/singles.pxi"
@@ -65,3 +66,5 @@ include "solver/plan.pxi"
 include "solver/working_set.pxi"
 include "solver/solver.pxi"
 include "solver/path.pxi"
+include "solver/fisher_scoring.pxi"
+include "solver/batch.pxi"

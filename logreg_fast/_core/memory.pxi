@@ -153,6 +153,16 @@ cdef inline void clear(void* out, Py_ssize_t count) noexcept nogil:
     memset(out, 0, count * sizeof(double))
 
 
+cdef void copy_table(
+    double* out, Py_ssize_t out_stride, const double* table, Py_ssize_t stride, Py_ssize_t n_rows,
+    Py_ssize_t width,
+) noexcept nogil:
+    cdef Py_ssize_t i, k
+    for i in range(n_rows):
+        for k in range(width):
+            out[i * out_stride + k] = table[i * stride + k]
+
+
 cdef inline void subtract(
     double* out, const double* a, const double* b, Py_ssize_t count
 ) noexcept nogil:

@@ -16,6 +16,7 @@ ITERATIVE_FLOOR = 1e-16  # without a factor, a smaller residual takes too many s
 INTERCEPT_FLOOR = 1e-8  # centring keeps the columns from mimicking the intercept
 RETAINED_CURVATURE = 0.7  # a step that fits an outlier leaves only 1/e of its curvature
 LEAST_PIVOT = 1e-13  # of its diagonal entry: a smaller one is mostly rounding
+INFORMATION_PIVOT = 1e-10  # the same, to leave an inverse about six digits
 LEAST_RIDGE = 1e-12  # of the diagonal, so that an active set's factor is sound
 LEAST_CURVATURE = 1e-100  # of a coordinate: its step is then long, but finite
 
@@ -89,6 +90,9 @@ BLOCK_GROWTH = 2  # of that sample, from one step to the next
 BLOCK_SLACK = 3  # times the cost of the products: dearer blocks shrink
 WEAK_CUT = 0.2  # of the curvature in a group of classes: with less to the others, it gets a block
 QUASI_STEPS_BEFORE_PAIRS = 40  # of L-BFGS, which is more than a moderate penalty needs
+
+# Labels that share their passes.
+SHARED_PRODUCTS = 300  # a fit that needs more gains from the preconditioners of single fits
 
 # Proximal Newton.
 LEAST_DAMPING = 1e-3  # of the rows' curvature, after a step that disappoints
@@ -207,7 +211,6 @@ CHOLESKY_SHIFT = 1e-11  # more than the rounding error of a Hessian and of its f
 REFINED_PIVOT = 1e-5  # the shift changes a larger one by under a millionth
 LEAST_REFINED_PIVOT = 1e-24  # below it, a column counts as a combination of the others
 MOST_BLOCKED = 8  # coefficients that a step may stop at a breakpoint; each costs a factor
-INFORMATION_PIVOT = 1e-10  # leaves the inverse about six digits
 COLLINEAR_SHARE = 1e-4  # of a dependent column that another must explain, to be named with it
 
 # Separation.
@@ -249,6 +252,16 @@ FLAT_POINTS = 4  # of the pilot with negligible gains, after which a larger C ch
 WAITING_GAIN = 0.01  # that a column held back must promise for the pilot to go on; a tenth, for all
 MOST_PILOT_POINTS = 60  # these span 36 orders of magnitude
 GRID_OVERRUN = 16  # times the pilot's last C, up to which another score may lead the grid
+
+# Many models in one call.
+MOST_BATCHED_WORK = 2e5  # of a pass: the Python around a larger fit costs next to nothing
+MOST_BATCHED_COLUMNS = 64  # wider data may gain from a warm start, or from staying sparse
+TASK_WORK = 1e6  # of one pass over each of a task's models, which then takes a few milliseconds
+CHECKED_ENTRIES = 1 << 20  # of y, the weights or the offsets that are read at a time
+FEWEST_POOLED = 8  # reweighted models, to repay a fit that starts them all
+FEWEST_SHARED_COLUMNS = 128  # with fewer, a whole Hessian for each label is quicker
+SHARED_STEPS = 40  # labels that need more are left to single fits
+SCAN_FIRTH_GAP = 1e-13  # it is only an estimate, and no exact last step follows
 
 # Dask.
 ROUND_WORK = 1e8  # the scheduler's latency, about 25 ms

@@ -21,6 +21,15 @@ def two_sided_p(z: Floats) -> Floats:
     return np.array(list(map(math.erfc, (np.abs(z) / math.sqrt(2)).flat))).reshape(z.shape)
 
 
+def log_two_sided_p(z: Floats) -> Floats:
+    """Beyond where erfc underflows, the asymptotic series of Mills' ratio has all the digits."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        r = 1 / np.square(z)
+        series = 1 - r * (1 - 3 * r * (1 - 5 * r * (1 - 7 * r)))
+        tail = np.log(series * np.sqrt(2 * r / math.pi)) - np.square(z) / 2
+        return np.where(np.abs(z) > 35, tail, np.log(two_sided_p(z)))
+
+
 def chi_square_tail(statistic: float, df: int) -> float:
     """Q(df / 2, statistic / 2), from Q(a + 1, x) = Q(a, x) + x^a exp(-x) / Gamma(a + 1)."""
     x = statistic / 2

@@ -16,7 +16,7 @@ from .._solvers.firth_search import is_lower, local_minima
 from .._solvers.solution import Stopping
 from .._typing import Array, Floats
 from ..exceptions import ConvergenceWarning, warn
-from . import validity
+from . import sums, validity
 from .distributions import critical_value, two_sided_p
 from .likelihood import Maximum
 from .null_model import find_constant
@@ -60,7 +60,8 @@ def summarise_firth(
         )
     assert isinstance(training.data, Observations)
     with explaining_overflow(training):
-        objective = FirthObjective(training.data, validity.require_full_rank(training))
+        validity.require_full_rank(training)
+        objective = FirthObjective(training.data)
         fitted = _fitted_point(objective, model, training)
         minima = [fitted] if n_maxima else local_minima(objective, fitted)
         best = minima[0]
@@ -89,7 +90,8 @@ def _with_profile(
 ) -> Summary:
     """Wald's table, with the test against the null model and the chosen rows from the profile."""
     best, constant = profile.best, find_constant(training.data)
-    maximum = Maximum(best.coefficients, best.loss, best.covariance)
+    loss = training.data.reduce(sums.loss, best.coefficients)
+    maximum = Maximum(best.coefficients, loss, best.covariance)
     summary = tabulate(model, training, maximum, constant, request)
     slopes: Floats = constant.slopes() if constant else np.eye(len(best.coefficients))
     statistic = profile.likelihood_ratio(slopes, np.zeros(len(slopes)))
@@ -124,6 +126,6 @@ def _fitted_point(
 
 
 def _polished(objective: FirthObjective, start: FirthPoint) -> FirthPoint:
-    point = descend(objective, start, Stopping(1e-19, 1000))[0]
+    point = descend(objective, start.coefficients, Stopping(1e-19, 1000))[0]
     assert isinstance(point, FirthPoint)
     return point

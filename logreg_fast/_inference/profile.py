@@ -28,7 +28,7 @@ def restricted(
         if not guess.value < 2 * point.value + 10:
             share /= 2
             continue
-        found, solution = descend(objective, guess, _STOPPING, held)
+        found, solution = descend(objective, guess.coefficients, _STOPPING, held)
         if not solution.gap < 1e-10:
             share /= 2
         elif share == 1:

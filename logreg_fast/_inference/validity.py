@@ -20,7 +20,7 @@ from .._solvers.solver import solve
 from .._typing import ArrayLike, Floats
 from . import sums
 
-_MOST_COEFFICIENTS = 5000  # several square matrices of this size are held at once
+MOST_COEFFICIENTS = 5000  # several square matrices of this size are held at once
 _SAME_DATA = "Pass the X, y, sample_weight and offset that fit was given"
 
 
@@ -61,10 +61,10 @@ def read_again(
 
 
 def require_few_coefficients(size: int) -> None:
-    if size > _MOST_COEFFICIENTS:
+    if size > MOST_COEFFICIENTS:
         raise ValueError(
             f"The model has {size:,} coefficients, and their covariance matrix is limited to "
-            f"{_MOST_COEFFICIENTS:,}. Drop columns, or merge rare levels."
+            f"{MOST_COEFFICIENTS:,}. Drop columns, or merge rare levels."
         )
 
 

@@ -32,7 +32,7 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
     """One label for each row, none of them missing."""
     if y is None:
         refuse_no_labels()
-    labels = _from_list(y) if isinstance(y, list | tuple) else as_array(y)
+    labels = from_list(y) if isinstance(y, list | tuple) else as_array(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
         warn(DataConversionWarning, message)
@@ -61,7 +61,7 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
     return labels.astype(np.uint8).view(bool) if labels.dtype.kind == "b" else labels
 
 
-def _from_list(y: "list[Any] | tuple[Any, ...]") -> Array:
+def from_list(y: "list[Any] | tuple[Any, ...]") -> Array:
     """As NumPy reads it, unless its common type would change a label."""
     try:
         labels = np.asarray(y)
@@ -113,14 +113,14 @@ def join_classes(first: Array, second: Array) -> tuple[Array, Indices, Indices]:
 def class_indices(labels: Array, classes: Array) -> Indices:
     """The position of each label among a fitted model's classes."""
     distinct, codes = (
-        rank_small_integers(labels) or _split_in_two(labels) or (_distinct(labels), None)
+        rank_small_integers(labels) or _split_in_two(labels) or (distinct_values(labels), None)
     )
     if codes is None:
-        codes = _positions(labels, distinct)
-    index_of = {_exact(label): index for index, label in enumerate(classes)}
+        codes = positions(labels, distinct)
+    index_of = {exact(label): index for index, label in enumerate(classes)}
     places: list[int] = []
     for label in distinct:
-        if (place := index_of.get(_exact(label))) is None:
+        if (place := index_of.get(exact(label))) is None:
             _refuse_unknown(label, np.equal(codes, len(places)).argmax(), classes)
         places.append(place)
     return np.array(places, np.int64).take(codes.astype(np.intp, copy=False))
@@ -139,7 +139,7 @@ def _refuse_unknown(label: Any, row: np.intp, classes: Array) -> NoReturn:
     )
 
 
-def _exact(label: Any) -> object:
+def exact(label: Any) -> object:
     """A key that equal labels share. NumPy would round 2**53 + 1 to compare it with a float."""
     if isinstance(label, (np.datetime64, np.timedelta64)):
         rounded = label.astype(f"{label.dtype.kind}8[us]")  # as fine as Python's own
@@ -158,12 +158,12 @@ def _encode(labels: Array, n_rows: int) -> tuple[Array, Array]:
         raise ValueError("Complex data not supported: y must hold class labels.")
     if labels.dtype.kind == "O":
         _refuse_collections(labels[:1])  # a later one cannot be put in order with the first
-    distinct, is_second = _split_in_two(labels) or (_distinct(labels), None)
+    distinct, is_second = _split_in_two(labels) or (distinct_values(labels), None)
     refuse_fractions(distinct, labels)
     require_few_logits(n_rows, len(distinct))
-    classes = _in_order(distinct)
+    classes = in_order(distinct)
     if is_second is None:
-        return classes, _positions(labels, classes).astype(np.float32)
+        return classes, positions(labels, classes).astype(np.float32)
     return classes, (is_second if classes[0] == distinct[0] else ~is_second).astype(np.float32)
 
 
@@ -177,7 +177,7 @@ def _split_in_two(labels: Array) -> tuple[Array, Array] | None:
     return None
 
 
-def _distinct(labels: Array) -> Array:
+def distinct_values(labels: Array) -> Array:
     """Sorted, unless they are objects, which are looked up ten times as fast as they sort."""
     if labels.dtype.kind == "O":
         return np.fromiter(dict.fromkeys(labels.tolist()), object)
@@ -187,7 +187,7 @@ def _distinct(labels: Array) -> Array:
     return np.unique(labels)
 
 
-def _positions(labels: Array, distinct: Array) -> Array:
+def positions(labels: Array, distinct: Array) -> Array:
     """The index of each label among the distinct ones."""
     if labels.dtype.kind == "O":
         index_of = {label: index for index, label in enumerate(distinct)}
@@ -195,7 +195,7 @@ def _positions(labels: Array, distinct: Array) -> Array:
     return np.searchsorted(distinct, labels)
 
 
-def _in_order(distinct: Array) -> Array:
+def in_order(distinct: Array, name: str = "y") -> Array:
     kind: Any = type(distinct[0])
     is_plain_enum = issubclass(kind, Enum) and not issubclass(kind, int | float | str)
     if is_plain_enum and (present := set(distinct)) <= set(kind):
@@ -205,7 +205,8 @@ def _in_order(distinct: Array) -> Array:
         return np.sort(distinct)
     except (TypeError, ValueError):
         kinds = sorted({type(label).__name__ for label in distinct})
-        raise ValueError(f"y has labels that cannot be put in order: {', '.join(kinds)}.") from None
+        message = f"{name} has labels that cannot be put in order: {', '.join(kinds)}."
+        raise ValueError(message) from None
 
 
 def find_missing(labels: Array) -> Array | None:

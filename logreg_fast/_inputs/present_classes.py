@@ -44,6 +44,10 @@ class PresentClasses(NamedTuple):
         logits: Floats = self.expand_slopes(values) - deficits
         return logits
 
+    def certain_logits(self) -> Floats:
+        """Those that give all the probability to the only class that is present."""
+        return family_for(self.n_classes).from_class_logits(self.expand_logits(np.zeros(1)))
+
 
 def with_only(data: Observations, present: PresentClasses) -> Observations:
     """The rows of absent classes get any label, since they have no weight."""

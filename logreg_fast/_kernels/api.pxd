@@ -58,6 +58,11 @@ cdef Py_ssize_t select_sparse_columns(
 cdef int transpose_sparse(
     const Layout* layout, int64_t* n_dealt, double* values, int32_t* rows, int64_t* starts
 ) except -1 nogil
+cdef void dense_medians(const Layout* sample, double* out) noexcept nogil
+cdef int quadratic_forms(
+    const Layout* layout, Square upper, const double* per_class, Py_ssize_t start, Py_ssize_t stop,
+    double* out,
+) except -1 nogil
 cdef double copy_to_singles(
     const Layout* layout, Py_ssize_t start, Py_ssize_t stop, Singles out, double* squares
 ) except? -1 nogil

@@ -55,9 +55,6 @@ def ascend_dual(
 def transpose(
     matrix: Matrix, band: int, n_dealt: Indices, value_bytes: Array, sources: Array, starts: Indices
 ) -> None: ...
-def quadratic_forms(
-    matrix: Matrix, upper: Floats, per_class: Floats | None, start: int, stop: int, out: Floats
-) -> None: ...
 def add_to_groups(
     matrix: Matrix, per_class: Floats, groups: Indices, start: int, stop: int, out: Floats
 ) -> None: ...

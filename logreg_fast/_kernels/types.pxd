@@ -14,6 +14,9 @@ cdef enum:
     SHORT_ROW = 32  # stored values
     SPARE = 8       # numbers beyond the end of an array of sums, since whole vectors are written
 
+cdef enum:
+    N_CENTRE_ROWS = 15  # whose median is a column's centre
+
 cdef api struct DenseBlock:
     Py_ssize_t n_columns    # zero if X has no such block
     const int64_t* columns  # which of X's they are, ascending; NULL if they are all
@@ -58,12 +61,12 @@ cdef api enum Pointwise:
     # What a pass does with each row's logits. See loss/pointwise.pxi.
     LOGISTIC_LOSS, LOGISTIC_HESSIAN, LOGISTIC_DUAL_POINT
     SOFTMAX_LOSS, SOFTMAX_HESSIAN, SOFTMAX_DUAL_POINT
-    GIVEN, GIVEN_FOR_SQUARES
+    GIVEN, GIVEN_FOR_SQUARES, LOGISTIC_SHARE_LOSS
 
 cdef api struct RowData:
     # What a pointwise function reads and writes.
     Py_ssize_t n_outputs      # logits a row
-    const float* targets      # class indices; floats, because those load straight into vectors
+    const float* targets      # as the `Family` has them; floats load straight into vectors
     const double* weights     # one a row; NULL for ones
     const double* offsets     # the rest have n_outputs a row
     const double* curvatures  # variances p (1 - p) for two classes, else probabilities
@@ -142,6 +145,10 @@ cdef inline Py_ssize_t argmax(const double* values, Py_ssize_t size) noexcept no
 cdef inline float to_single(double value) noexcept nogil:
     """Tiny values become zero, since subnormal products can take a hundred times as long."""
     return <float>(0 if -1e-15 < value < 1e-15 else value)
+
+
+cdef inline double weight_at(const RowData* data, Py_ssize_t row) noexcept nogil:
+    return data.weights[row] if data.weights else 1
 
 
 cdef inline int64_t source_row(const Layout* layout, Py_ssize_t row) noexcept nogil:

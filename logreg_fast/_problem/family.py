@@ -13,6 +13,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from .._core import core
+from .._kernels import kernels
 from .._typing import Array, Floats, Indices
 
 _ZERO = np.zeros(())  # NumPy compares with an array faster than with a Python number
@@ -32,7 +33,10 @@ class _Categorical(ABC):
 
     def probabilities(self, logits: Floats) -> Floats:
         """Of each output's class."""
-        return _softmax(self.class_logits(logits))[:, -self.n_outputs :]
+        return self.class_probabilities(logits)[:, -self.n_outputs :]
+
+    def class_probabilities(self, logits: Floats) -> Floats:
+        return _softmax(self.class_logits(logits))
 
     def residuals(self, logits: Floats, targets: Array) -> Floats:
         """p - y: the gradient of each row's loss in its logits."""
@@ -88,6 +92,12 @@ class Binomial(core.Binomial, _Categorical):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Binomial, ()
+
+    @staticmethod
+    def sigmoid(logits: Floats) -> Floats:
+        probabilities = np.empty(logits.shape)
+        kernels.sigmoid(np.ascontiguousarray(logits).ravel(), probabilities.ravel())
+        return probabilities
 
     @staticmethod
     def signs(targets: Array) -> Floats:

@@ -7,9 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from .._core import core
 from .._kernels import kernels
-from .._parallel.blocks import for_each_row, sum_over_rows
+from .._parallel.blocks import sum_over_rows
 from .._typing import Floats, Indices
 from .design import Design
 from .squares import padded
@@ -17,14 +16,7 @@ from .squares import padded
 
 def quadratic_forms(design: Design, matrix: Floats, per_class: Floats | None = None) -> Floats:
     """v_i' matrix v_i for each row, for a symmetric matrix."""
-    upper, forms = padded(np.triu(matrix) + np.triu(matrix, 1)), np.empty(design.n_rows)
-
-    def fill(start: int, stop: int) -> None:
-        kernels.quadratic_forms(design.matrix, upper, per_class, start, stop, forms)
-
-    work = design.n_rows * core.gram_work(design, len(matrix) // design.n_terms)
-    for_each_row(fill, design.n_rows, work, design.threads)
-    return forms
+    return design.forms(padded(matrix), per_class)
 
 
 def group_sums(design: Design, per_class: Floats, groups: Indices, n_groups: int) -> Floats:

@@ -20,8 +20,9 @@ def check_fitted(fitted: Mapping[str, Any]) -> None:
     """Raise ValueError unless the attributes describe one model, or there are none."""
     if not fitted:
         return
-    n_classes = _count_classes(_array(fitted, "classes_", 1))
-    n_outputs = family_for(n_classes).n_outputs
+    is_multilabel = settings.flag(fitted.get("multilabel_", False), "multilabel_")
+    n_classes = _count_classes(_array(fitted, "classes_", 1), 1 if is_multilabel else 2)
+    n_outputs = n_classes if is_multilabel else family_for(n_classes).n_outputs
     n_features = settings.count(fitted.get("n_features_in_"), "n_features_in_", least=1)
     width = _encoded_width(fitted["encoding_"], n_features) if "encoding_" in fitted else n_features
     shapes = {"coef_": (n_outputs, width), "intercept_": (n_outputs,)}
@@ -30,7 +31,7 @@ def check_fitted(fitted: Mapping[str, Any]) -> None:
     if "encoding_" in fitted or "coef_names_" in fitted:
         shapes["coef_names_"] = (width,)
     for name, shape in shapes.items():
-        _check_shape(fitted, name, shape, f"{n_classes} classes and {n_features} features")
+        check_shape(fitted, name, shape, f"{n_classes} classes and {n_features} features")
     for name in "coef_", "intercept_":
         require_finite(_numbers(fitted[name], name), name)
     if "encoding_" in fitted:
@@ -40,7 +41,7 @@ def check_fitted(fitted: Mapping[str, Any]) -> None:
         _check_search(fitted, n_outputs, width)
 
 
-def _count_classes(classes: Array) -> int:
+def _count_classes(classes: Array, least: int) -> int:
     labels = classes.tolist()
     try:
         n_distinct = len(set(labels))
@@ -48,7 +49,7 @@ def _count_classes(classes: Array) -> int:
         raise ValueError("classes_ holds a container where a label belongs.") from None
     if any(is_missing(label) or label in (math.inf, -math.inf) for label in labels):
         raise ValueError("classes_ holds a missing or infinite label.")
-    if n_distinct != len(labels) or n_distinct < 2:
+    if n_distinct != len(labels) or n_distinct < least:
         raise ValueError(f"classes_ must hold two or more distinct labels, not {labels!r:.80}.")
     return n_distinct
 
@@ -89,7 +90,7 @@ def _check_search(fitted: Mapping[str, Any], n_outputs: int, width: int) -> None
     if "coefs_paths_" in fitted:  # they have been unpacked
         shapes["coefs_paths_"] = (*grid, n_outputs, width + has_intercept)
     for name, shape in shapes.items():
-        _check_shape(fitted, name, shape, "the folds, l1_ratios_ and Cs_")
+        check_shape(fitted, name, shape, "the folds, l1_ratios_ and Cs_")
     paths, size = fitted.get("_packed_paths_"), n_outputs * (width + 1)
     if not (isinstance(paths, list) and 0 < len(paths) == math.prod(grid)):
         raise ValueError("_packed_paths_ must list a model for each entry of scores_.")
@@ -142,7 +143,7 @@ def _are_names(names: object) -> bool:
     return len(set(names)) == len(names)
 
 
-def _check_shape(fitted: Mapping[str, Any], name: str, shape: tuple[int, ...], cause: str) -> None:
+def check_shape(fitted: Mapping[str, Any], name: str, shape: tuple[int, ...], cause: str) -> None:
     if _array(fitted, name, len(shape)).shape != shape:
         raise ValueError(f"{name} has shape {fitted[name].shape}, but {cause} call for {shape}.")
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, TypeAlias, cast
+from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from .migrations import RETIRED, from_format_1
 FilePath: TypeAlias = str | os.PathLike[str]
 Model: TypeAlias = (
     "logreg_fast.LogisticRegression | logreg_fast.LogisticRegressionCV"
-    " | logreg_fast.FirthLogisticRegression"
+    " | logreg_fast.FirthLogisticRegression | logreg_fast.MultiLabelLogisticRegression"
+    " | logreg_fast.ManyModels"
 )
 
 FORMAT = 2
@@ -27,9 +28,9 @@ _ESTIMATORS: dict[str, type["Saveable"]] = {}  # all that a file can ask for
 class Saveable:
     """An estimator made of its constructor's parameters and of attributes that end in "_"."""
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    def __init_subclass__(cls, is_base: bool = False, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if cls.__module__.startswith("logreg_fast.") and hasattr(cls, "fit"):
+        if cls.__module__.startswith("logreg_fast.") and not is_base:
             _ESTIMATORS[cls.__name__] = cls
 
     def __getstate__(self) -> dict[str, Any]:
@@ -81,16 +82,11 @@ class Saveable:
                 f"{kind.__name__} is a subclass, which a file without code cannot bring back. "
                 "Use pickle."
             )
-        state = self.__getstate__()
-        parameters = {name: state[name] for name in _defaults(kind)}
-        fitted = {name: value for name, value in state.items() if _is_fitted_name(name)}
-        if is_sparse(fitted.get("coef_")):
-            raise ValueError("coef_ is a sparse matrix. Call densify() before save.")
-        check_fitted(fitted)
+        parameters, fitted = self._to_parts()
         if not isinstance(parameters.get("cv"), int | np.integer | None):  # it may list the rows
             parameters["cv"] = values.NotSaved.instead_of(parameters["cv"])
         document = {
-            "format": state[_FORMAT_KEY],
+            "format": FORMAT,
             "written_by": f"logreg_fast {__version__}",
             "estimator": kind.__name__,
             "parameters": {name: values.encode_or_omit(v) for name, v in parameters.items()},
@@ -98,6 +94,26 @@ class Saveable:
         }
         values.require_little_padding(document)
         files.write_json(path, document)
+
+    def _to_parts(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The parameters and the fitted attributes that a file holds."""
+        state = self.__getstate__()
+        fitted = {name: value for name, value in state.items() if _is_fitted_name(name)}
+        if is_sparse(fitted.get("coef_")):
+            raise ValueError("coef_ is a sparse matrix. Call densify() before save.")
+        check_fitted(fitted)
+        return {name: state[name] for name in _defaults(type(self))}, fitted
+
+    @classmethod
+    def _from_parts(cls, parameters: dict[str, Any], fitted: dict[str, Any], version: int) -> Self:
+        unknown = sorted(parameters.keys() - _defaults(cls).keys() - RETIRED.get(version, set()))
+        unknown += [name for name in fitted if not _is_fitted_name(name)]
+        if unknown:
+            raise ValueError(f"{cls.__name__} of logreg_fast {__version__} has no {unknown[0]!r}.")
+        check_fitted(fitted)
+        model = cls.__new__(cls)
+        model.__setstate__(parameters | fitted | {_FORMAT_KEY: version})
+        return model
 
 
 def load(path: FilePath) -> "Model":
@@ -145,21 +161,12 @@ def _restore(document: Any) -> Saveable:
     kind = _ESTIMATORS.get(document["estimator"])
     if kind is None:
         raise ValueError(f"logreg_fast {__version__} has no estimator {document['estimator']!r}.")
-    known = _defaults(kind).keys() | RETIRED.get(document["format"], set())
-    unknown = sorted(document["parameters"].keys() - known)
-    unknown += [name for name in document["fitted"] if not _is_fitted_name(name)]
-    if unknown:
-        raise ValueError(f"{kind.__name__} of logreg_fast {__version__} has no {unknown[0]!r}.")
-
     require_little_padding(document)
     parameters, fitted = (
         {name: decode_attribute(name, node) for name, node in document[section].items()}
         for section in ("parameters", "fitted")
     )
-    check_fitted(fitted)
-    model = kind.__new__(kind)
-    model.__setstate__(parameters | fitted | {_FORMAT_KEY: document["format"]})
-    return model
+    return kind._from_parts(parameters, fitted, document["format"])
 
 
 def _check_format(version: object) -> None:

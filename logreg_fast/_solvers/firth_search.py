@@ -30,8 +30,7 @@ def local_minima(
     minima = [point]
 
     def restart_from(start: Floats) -> None:
-        found = objective.evaluate(start)
-        if found.value < math.inf and (new := _new_minimum(objective, found, minima, held)):
+        if new := _new_minimum(objective, start, minima, held):
             minima.insert(0 if is_lower(new, minima[0]) else len(minima), new)
 
     centre = None
@@ -54,14 +53,16 @@ def is_lower(point: FirthPoint, other: FirthPoint) -> bool:
 
 
 def _new_minimum(
-    objective: FirthObjective, point: FirthPoint, known: list[FirthPoint], held: Floats | None
+    objective: FirthObjective, start: Floats, known: list[FirthPoint], held: Floats | None
 ) -> FirthPoint | None:
-    """Where a descent from `point` ends. Most lead to a known minimum, as a rough one shows."""
+    """Where a descent from `start` ends. Most lead to a known minimum, as a rough one shows."""
     rough = Stopping(tuning.RESTART_GAP, tuning.RESTART_STEPS)
     for stopping in rough, Stopping(tuning.ROUNDING, tuning.EXACT_STEPS):
-        point, solution = descend(objective, point, stopping, held)
-        if any(_distance(point, minimum) < tuning.DISTINCT_MINIMA for minimum in known):
+        point, solution = descend(objective, start, stopping, held)
+        is_known = any(_distance(point, minimum) < tuning.DISTINCT_MINIMA for minimum in known)
+        if is_known or point.value == math.inf:
             return None
+        start = point.coefficients
     return point if solution.converged else None
 
 

@@ -1,10 +1,10 @@
-"""An information matrix: its inverse, its determinant, and the columns that make it singular."""
+"""An information matrix: its inverse, and the columns that make it singular."""
 
 import numpy as np
 
 from .._caching import cached_property
 from .._core import tuning
-from .._core.core import Cholesky
+from .._core.core import Cholesky, invert_informations
 from .._problem.squares import padded
 from .._typing import Array, Floats
 
@@ -23,12 +23,9 @@ class Information:
 
     @cached_property
     def inverse(self) -> Floats:
-        inverse = np.array([self.solve(unit) for unit in np.eye(len(self.matrix))])
-        return (inverse + inverse.T) / 2
-
-    @property
-    def log_determinant(self) -> float:
-        return float(np.log(self._pivots).sum())
+        inverse = np.array(self.matrix[None], order="C")
+        invert_informations(inverse)
+        return inverse.reshape(self.matrix.shape)
 
     def is_collinear(self) -> Array:
         """The dependent coordinates, and those that they are combinations of."""

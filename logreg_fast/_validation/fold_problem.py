@@ -7,7 +7,6 @@ import numpy as np
 
 from .._inputs.present_classes import PresentClasses, with_only
 from .._inputs.training_set import TrainingSet
-from .._problem.family import family_for
 from .._problem.observations import Observations
 from .._problem.rows import Rows
 from .._typing import Floats, Indices
@@ -57,7 +56,7 @@ class FoldProblem:
         """A solver's coefficients as `coef_` and `intercept_`."""
         if self.training is not None:
             return self.training.to_model(coefficients)
-        intercept = _certain(PresentClasses(self.classes, len(self._whole.classes)))
+        intercept = PresentClasses(self.classes, len(self._whole.classes)).certain_logits()
         return np.zeros((len(intercept), self._whole.n_columns)), intercept
 
     def logits(self, rows: Observations, coefficients: Floats) -> Floats:
@@ -65,7 +64,7 @@ class FoldProblem:
         if self._has_class.all():
             return rows.logits(coefficients)
         if self.training is None:
-            return np.tile(_certain(self._present), (rows.design.n_rows, 1))
+            return np.tile(self._present.certain_logits(), (rows.design.n_rows, 1))
         return self._present.expand_logits(with_only(rows, self._present).logits(coefficients))
 
     def log_likelihood(self) -> FoldScorer:
@@ -106,11 +105,6 @@ def _weightless(number: int, verb: str) -> ValueError:
         f"No row that fold {number} {verb} has any weight. Leave out the rows with a weight of "
         "zero, or pass a cv that shuffles them."
     )
-
-
-def _certain(only: PresentClasses) -> Floats:
-    """Logits that give one class all the probability."""
-    return family_for(only.n_classes).from_class_logits(only.expand_logits(np.zeros(1)))
 
 
 # The rest runs on each block of held-out rows.

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Protocol, TypeAlias
@@ -11,7 +10,7 @@ import numpy as np
 
 from .._core import core, tuning
 from .._inputs.training_set import TrainingSet
-from .._parallel.threads import Threads
+from .._parallel.tasks import SharedThreads
 from .._problem.family import family_for
 from .._problem.penalty import Penalty
 from .._solvers.path import follow_path
@@ -29,23 +28,6 @@ class Folds(Protocol):
     def open(self, fold: int) -> tuple[FoldProblem, FoldScorer]: ...
 
 
-class FoldThreads(Threads):
-    """Threads for the passes inside folds. Each unfinished fold has an equal share of `n_jobs`."""
-
-    def __init__(self, n_jobs: int | None) -> None:
-        super().__init__(n_jobs)
-        self.all = Threads(n_jobs)
-        self.unfinished: set[int] = set()
-
-    @property
-    def count(self) -> int:
-        return max(1, self.all.count // max(1, len(self.unfinished)))
-
-
-class _Abandoned(Exception):
-    """Another fold failed, or the caller was interrupted."""
-
-
 class Search:
     """Each result is indexed by fold, penalty and C. `add` solves further values of C."""
 
@@ -57,7 +39,6 @@ class Search:
     ) -> None:
         self._training, self._folds, self.Cs = training, folds, np.empty(0)
         self._read_penalties, self._penalties = read_penalties, read_penalties(training)
-        self._is_abandoned = False
         self._reporting = threading.Lock()
         shape = (len(folds), len(self._penalties), 0)
         self.scores, self.gaps = np.empty(shape), np.empty(shape)
@@ -82,30 +63,17 @@ class Search:
         return list(islice((each for each in problems if each.is_informative), most))
 
     def add(
-        self, Cs: Floats, stopping: Stopping, threads: FoldThreads, report: Report | None
+        self, Cs: Floats, stopping: Stopping, threads: SharedThreads, report: Report | None
     ) -> None:
         """Solve every fold at these values, which lie all above or all below any earlier ones."""
-        stopping = replace(stopping, check=self._stop_if_abandoned)
+        stopping = replace(stopping, check=threads.check)
         points, n_paths = self._make_room(Cs), len(self.scores) * len(self._penalties)
 
         def task(number: int) -> None:
-            try:
-                with suppress(_Abandoned):
-                    self._follow(*divmod(number, len(self._penalties)), points, stopping, report)
-            except BaseException:
-                self._is_abandoned = True
-                raise
-            finally:
-                threads.unfinished.discard(number)
+            self._follow(*divmod(number, len(self._penalties)), points, stopping, report)
 
         # One fold keeps a cluster busy.
-        is_shared = self.is_large and not self._training.data.design.latency
-        threads.unfinished.update(range(n_paths))
-        try:
-            (threads.all if is_shared else Threads(1)).run(task, n_paths)
-        except BaseException:
-            self._is_abandoned = True
-            raise
+        threads.run_tasks(task, n_paths, self.is_large and not self._training.data.design.latency)
         self._check_scores()
 
     def _make_room(self, Cs: Floats) -> Indices:
@@ -171,12 +139,12 @@ class Search:
     def _follow(
         self, fold: int, penalty: int, points: Indices, stopping: Stopping, report: Report | None
     ) -> None:
-        self._stop_if_abandoned()
+        assert stopping.check is not None
         problem, scorer = self._folds.open(fold)
         self.is_informative[fold] = problem.is_informative
         self._has_class[fold, problem.classes] = True
         for point, coefficients in self._solve(problem.training, fold, penalty, points, stopping):
-            self._stop_if_abandoned()
+            stopping.check()
             at = fold, penalty, point
             self.scores[at] = scorer(coefficients)
             if np.isnan(self.scores[at]) and problem.holds_out_every_class:
@@ -213,10 +181,6 @@ class Search:
             if points[place] == len(self.Cs) - 1:
                 self._highest[fold, penalty] = coefficients
             yield int(points[place]), coefficients
-
-    def _stop_if_abandoned(self) -> None:
-        if self._is_abandoned:
-            raise _Abandoned
 
 
 def _mean_where(tables: Floats, has_class: Array) -> Floats:

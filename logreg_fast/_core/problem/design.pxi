@@ -145,6 +145,45 @@ cdef class Design(Shape):
         return 0
 
     @cython.final
+    cdef int quadratic_forms(
+        self, Square matrix, double* scratch, double* out, const double* per_class=NULL
+    ) except -1 nogil:
+        """out_i = v_i' matrix v_i, for row i or its Kronecker product with row i of `per_class`.
+
+        The matrix is symmetric, and `scratch` is as large.
+        """
+        cdef Square upper = Square(scratch, matrix.stride, matrix.size, NULL)
+        cdef Py_ssize_t j
+        cdef Job job
+        clear(scratch, matrix.size * matrix.stride)
+        for j in range(matrix.size):
+            scale(row_of(upper, j) + j, 2, row_of(matrix, j) + j, matrix.size - j)
+            row_of(upper, j)[j] /= 2
+        job.function, job.n_items, job.operand, job.out = fill_forms, self.n_rows, &upper, out
+        job.work = self.n_rows * gram_work(self, matrix.size // self.n_terms)
+        job.layout, job.data.curvatures = self.layout, per_class
+        run_job(&job, NULL, 0, False, self.threads)
+        return 0
+
+    @cython.final
+    cdef double* hold_columns(self, Py_ssize_t n_rows, Py_ssize_t count) except NULL nogil:
+        """Become a dense matrix by columns, whose values the caller fills in."""
+        self.version += 1
+        self.layout.n_rows, self.layout.n_columns = n_rows, count
+        self.reserve_dense(n_rows, count)
+        self.describe(<double>n_rows * count)
+        return self.dense_values
+
+    @cython.final
+    cdef int reserve_dense(self, Py_ssize_t n_rows, Py_ssize_t count) except -1 nogil:
+        self.reserve(&self.dense_values, count * n_rows)
+        self.layout.dense = DenseBlock(
+            count, NULL, <char*>self.dense_values, FLOAT64, BY_COLUMN if n_rows > 1 else BY_ROW,
+            sizeof(double), n_rows * sizeof(double),
+        )
+        return 0
+
+    @cython.final
     cdef int copy_columns(
         self, Design source, const int64_t* columns, Py_ssize_t count
     ) except -1 nogil:
@@ -171,14 +210,8 @@ cdef class Design(Shape):
         self, Design source, const int64_t* columns, Py_ssize_t count
     ) except -1 nogil:
         """`columns` count within the dense block, here and in `gather`."""
-        cdef Py_ssize_t n_rows = source.n_rows
-        self.reserve(&self.dense_values, count * n_rows)
-        source.gather(columns, count, self.dense_values)
-        self.layout.dense = DenseBlock(
-            count, NULL, <char*>self.dense_values, FLOAT64, BY_COLUMN if n_rows > 1 else BY_ROW,
-            sizeof(double), n_rows * sizeof(double),
-        )
-        return 0
+        self.reserve_dense(source.n_rows, count)
+        return source.gather(columns, count, self.dense_values)
 
     @cython.final
     cdef int copy_dense_block(self, Design source, const int64_t* columns) except -1 nogil:
@@ -253,6 +286,17 @@ cdef class Design(Shape):
                 self.weighted_gram(&self.layout, data.weights, square)
         return out
 
+    def forms(self, matrix, per_class):
+        """`quadratic_forms` of a matrix with padded rows."""
+        out, spare = empty(self.n_rows), empty(matrix.size + SPARE)
+        cdef Square square = square_of(matrix)
+        cdef const double* factors = doubles_of(per_class)
+        cdef double* scratch = doubles_of(spare)
+        cdef double* forms = doubles_of(out)
+        with nogil:
+            self.quadratic_forms(square, scratch, forms, factors)
+        return out
+
     def copied_columns(self, columns):
         """What `copy_columns` makes: a dense array, its columns, and the arrays of a CSR matrix.
 
@@ -323,16 +367,6 @@ cdef bint is_mapped(X) except -1:
     return is_mapped(X.base) if isinstance(X.base, np.ndarray) else isinstance(X.base, mmap)
 
 
-cdef void copy_table(
-    double* out, Py_ssize_t out_stride, const double* table, Py_ssize_t stride, Py_ssize_t n_rows,
-    Py_ssize_t width,
-) noexcept nogil:
-    cdef Py_ssize_t i, k
-    for i in range(n_rows):
-        for k in range(width):
-            out[i * out_stride + k] = table[i * stride + k]
-
-
 cdef double sweep_rows(
     const Job* job, Py_ssize_t start, Py_ssize_t stop, double* sums
 ) except? -1 nogil:
@@ -362,6 +396,14 @@ cdef double add_bordered_products(
 ) except? -1 nogil:
     return kernels.add_sparse_gram(
         &job.layout, job.data.weights, start, stop, job.layout.categorical.largest, sums
+    )
+
+
+cdef double fill_forms(
+    const Job* job, Py_ssize_t start, Py_ssize_t stop, double* _
+) except? -1 nogil:
+    return kernels.quadratic_forms(
+        &job.layout, (<Square*>job.operand)[0], job.data.curvatures, start, stop, <double*>job.out
     )
 
 

@@ -3,11 +3,27 @@
 # A pass for the loss leaves `curvatures` behind: n_outputs numbers a row, from which the family
 # rebuilds the row's Hessian in its logits.
 
+cdef double null_loss(
+    const double* weights, Py_ssize_t n_classes, bint has_intercept
+) noexcept nogil:
+    cdef double total = 0, loss = 0
+    cdef Py_ssize_t k
+    for k in range(n_classes):
+        total += weights[k]
+    for k in range(n_classes):
+        loss += weights[k] * log(total / weights[k] if has_intercept else <double>n_classes)
+    return loss
+
+
 cdef class Family:
     cdef readonly Py_ssize_t n_classes, n_outputs
     cdef readonly Pointwise loss
     cdef Pointwise hessian_product, dual_point
+    cdef Py_ssize_t target_size  # in bytes, for one row
     cdef double misclassification_loss  # the least that a row on the wrong side has
+
+    def __cinit__(self, *_):
+        self.target_size = sizeof(float)
 
     cdef void weigh_classes(
         self, const RowData* data, Py_ssize_t n_rows, double* out
@@ -23,15 +39,7 @@ cdef class Family:
 
     cdef double null_loss(self, const double* class_weights, bint has_intercept) noexcept nogil:
         """The loss there, if there are no offsets."""
-        cdef double total = 0, loss = 0
-        cdef Py_ssize_t k
-        for k in range(self.n_classes):
-            total += class_weights[k]
-        for k in range(self.n_classes):
-            loss += class_weights[k] * log(
-                total / class_weights[k] if has_intercept else <double>self.n_classes
-            )
-        return loss
+        return null_loss(class_weights, self.n_classes, has_intercept)
 
     cdef void project(self, double* coefficients, Py_ssize_t size) noexcept nogil:
         """Remove any part that changes no probability. That can only lower a ridge penalty."""
@@ -131,6 +139,53 @@ cdef class Binomial(Family):
         return 0
 
 
+@cython.final
+cdef class Multilabel(Binomial):
+    """A two-class loss for each of several outputs, so that their fits share each pass.
+
+    The outputs fill whole vectors, and a row has a target for each. Only `MultilabelPlan` suits it.
+    Its classes are each output's two in turn, and share the rows' weight equally.
+    """
+
+    def __init__(self, Py_ssize_t n_labels):
+        Binomial.__init__(self)
+        self.n_classes, self.n_outputs = 2 * n_labels, n_labels
+        self.target_size = n_labels * sizeof(float)
+
+    cdef void weigh_classes(
+        self, const RowData* data, Py_ssize_t n_rows, double* out
+    ) noexcept nogil:
+        cdef Py_ssize_t n_labels = self.n_outputs, i, k
+        cdef double weight
+        clear(out, self.n_classes)
+        for i in range(n_rows):
+            weight = weight_at(data, i) / n_labels
+            for k in range(n_labels):
+                out[2 * k + <Py_ssize_t>data.targets[i * n_labels + k]] += weight
+
+    cdef void null_intercepts(self, const double* class_weights, double* out) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.n_outputs):
+            Binomial.null_intercepts(self, class_weights + 2 * k, out + k)
+
+    cdef double null_loss(self, const double* class_weights, bint has_intercept) noexcept nogil:
+        cdef double loss = 0
+        cdef Py_ssize_t k
+        for k in range(self.n_outputs):
+            loss += self.n_outputs * null_loss(class_weights + 2 * k, 2, has_intercept)
+        return loss
+
+    cdef int intercept_hessian(
+        self, const RowData* data, Py_ssize_t n_rows, Square out
+    ) except -1 nogil:
+        cdef Py_ssize_t i, k
+        clear(out.values, out.size * out.stride)
+        for i in range(n_rows):
+            for k in range(out.size):
+                row_of(out, k)[k] += data.weights[i] * data.curvatures[i * out.size + k]
+        return 0
+
+
 cdef class Multinomial(Family):
     """log(sum_k exp(z_k)) - z_y. Its curvatures are the probabilities p, for diag(p) - p p'."""
 
@@ -187,7 +242,7 @@ cdef class Multinomial(Family):
     ) except -1 nogil:
         # The diagonal follows from the rest, which avoids all cancellation.
         cdef Py_ssize_t n_classes = self.n_classes, k, other
-        cdef Layout p = probabilities_as_matrix(data.curvatures, n_rows, n_classes)
+        cdef Layout p = as_matrix(data.curvatures, n_rows, n_classes)
         clear(out.values, out.size * out.stride)
         kernels.add_gram(&p, data.weights, 0, n_rows, out.values)
         for k in range(n_classes):
@@ -200,7 +255,7 @@ cdef class Multinomial(Family):
         return 0
 
 
-cdef Layout probabilities_as_matrix(
+cdef Layout as_matrix(
     const double* values, Py_ssize_t n_rows, Py_ssize_t n_columns
 ) noexcept nogil:
     cdef Layout layout

@@ -13,23 +13,25 @@ cdef class LocalDatafit(Datafit):
         self.data.n_outputs, self.data.targets = family.n_outputs, <float*>address_of(targets)
         self.data.weights, self.data.offsets = doubles_of(weights), doubles_of(offsets)
         self.reserve(&self.class_totals, family.n_classes)
-        family.weigh_classes(&self.data, design.n_rows, self.class_totals)
-        self.measure_weights()
+        self.measure()
         self.defers_curvatures = family.n_outputs > 1 and (
             <double>design.n_rows * family.n_outputs > max(tuning.LEAST_MEMORY, design.n_stored)
         )
 
-    @cython.final
-    cdef void measure_weights(self) noexcept:
+    cdef int measure(self) except -1 nogil:
+        """Take the totals of the rows."""
         cdef const double* weights = self.data.weights
         cdef Py_ssize_t n_counted = self.design.n_rows, i
         cdef double least = INFINITY if weights else 1
+        self.family.weigh_classes(&self.data, self.design.n_rows, self.class_totals)
+        self.total_weight = 0
         for i in range(self.family.n_classes):
             self.total_weight += self.class_totals[i]
         for i in range(self.design.n_rows if weights else 0):
             n_counted -= weights[i] == 0
             least = min(least, weights[i] if weights[i] > 0 else INFINITY)
         self.n_counted, self.least_weight = n_counted, least
+        return 0
 
     @cython.final
     cdef double sum_loss(
@@ -69,9 +71,8 @@ cdef class LocalDatafit(Datafit):
         cdef Layout rows = some_rows(
             &self.design.layout, first, count, <int64_t*>scratch + count * n_outputs
         )
-        cdef RowData data = RowData(
-            n_outputs, self.data.targets + first, NULL, NULL, NULL, NULL, scratch
-        )
+        cdef const char* targets = <char*>self.data.targets + first * self.family.target_size
+        cdef RowData data = RowData(n_outputs, <float*>targets, NULL, NULL, NULL, NULL, scratch)
         if self.data.offsets:
             data.offsets = self.data.offsets + first * n_outputs
         self.design.sweep(&rows, self.family.loss, &data, point.coefficients, NULL)

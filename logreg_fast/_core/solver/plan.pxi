@@ -83,6 +83,11 @@ cdef class Plan:
     cdef void expect_weak_penalty(self) noexcept nogil:
         pass
 
+    @cython.final
+    cdef void add_fallback(self, Newton newton) noexcept nogil:
+        if self.fallback.factory is not None:
+            newton.add_stage(self.fallback)
+
     cdef Factoring factoring(self, bint is_whole) noexcept nogil:
         cdef Factoring way = factoring(
             self.objective.datafit.shape, self.objective.n_outputs, is_whole
@@ -132,7 +137,7 @@ cdef class SmoothPlan(Plan):
             # Such a Hessian is worth its memory only if the columns differ wildly in size.
             self.add_diagonal_stages(newton, tuning.WIDE_BUDGET * whole.work / product)
             if whole.work < INFINITY:
-                newton.add_stage(self.fallback)
+                self.add_fallback(newton)
             return
         # Giving up once it has cost as much as a factor at most doubles that one's time. Dense
         # columns are often correlated, so there it must promise twice as much.
@@ -150,7 +155,7 @@ cdef class SmoothPlan(Plan):
         newton.add_stage(self.whole_hessian, whole.n_samples, whole.refresh_cost)
         if whole.n_samples < INFINITY or whole.refresh_cost > 0:
             newton.add_stage(self.whole_hessian)
-        newton.add_stage(self.fallback)
+        self.add_fallback(newton)
 
     cdef void expect_weak_penalty(self) noexcept nogil:
         """The rows' curvatures then change too fast for L-BFGS."""
@@ -202,6 +207,19 @@ cdef class SmoothPlan(Plan):
 
 
 @cython.final
+cdef class MultilabelPlan(Plan):
+    """Only conjugate gradients gain from sharing passes. What they leave is for single fits."""
+
+    cdef NewtonCG method
+
+    def __cinit__(self, Objective objective, *_):
+        self.method = NewtonCG(Diagonal(objective), self.gap)
+
+    cdef void add_stages(self, Newton newton) noexcept nogil:
+        newton.add_stage(self.method, INFINITY, 0, tuning.SHARED_PRODUCTS)
+
+
+@cython.final
 cdef class ProximalPlan(Plan):
     cdef GramNewton gram
     cdef ColumnNewton columns
@@ -222,4 +240,4 @@ cdef class ProximalPlan(Plan):
             newton.add_stage(self.gram, way.n_samples, way.refresh_cost)
             newton.add_stage(self.gram)
         if way.work < INFINITY or self.columns is None:  # it explains why a problem is too large
-            newton.add_stage(self.fallback)
+            self.add_fallback(newton)

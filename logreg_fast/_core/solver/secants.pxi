@@ -70,19 +70,3 @@ cdef class Secants(Workspace):
         cdef Secant* newest = self.at(self.count - 1)
         cdef double size = kernels.dot(newest.change, newest.solved_change, self.size)
         return newest.curvature / size if size > 0 else 1
-
-    def learn(self, step, change):
-        """For Python. A step that shows no curvature casts doubt on all, so they are dropped."""
-        cdef Secant* secant = self.next_secant(len(step))
-        from_array(secant.step, step, self.size)
-        from_array(secant.change, change, self.size)
-        if not self.keep_next():
-            self.count = 0
-
-    def times(self, inverse, vector):
-        """For Python: `inverse`, updated by the secants, times `vector`."""
-        residual = np.array(vector, float)
-        self.first_loop(doubles_of(residual), NULL)
-        direction = np.array(inverse @ residual, float)
-        self.second_loop(doubles_of(direction))
-        return direction

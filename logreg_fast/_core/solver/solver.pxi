@@ -10,7 +10,8 @@ cdef Stopping read_stopping(stopping) except *:
 cdef class Solver(Workspace):
     """Minimises a datafit plus a penalty. Its properties describe where it last stopped.
 
-    `rows` is a `LocalDatafit`, or else any `Rows`. `fallback` is as `ForwardedMethod` takes it.
+    `rows` is a `LocalDatafit`, or else any `Rows`. `fallback` is None, or as `ForwardedMethod`
+    takes it.
     """
 
     cdef Objective objective
@@ -21,12 +22,10 @@ cdef class Solver(Workspace):
     cdef readonly Status status
 
     def __init__(self, rows, Penalty penalty, stopping, fallback):
-        cdef Monitor monitor = Monitor(stopping.check, stopping.report)
-        self.objective = Objective(as_datafit(rows), penalty, monitor)
-        self.objective.measure()
-        self.newton, self.stopping = Newton(self.objective), read_stopping(stopping)
-        self.newton.reports = True
-        if penalty.is_smooth:
+        self.set_up(rows, penalty, stopping)
+        if isinstance(self.objective.datafit.family, Multilabel):
+            self.plan = MultilabelPlan(self.objective, None)
+        elif penalty.is_smooth:
             self.plan = SmoothPlan(self.objective, fallback)
         else:
             self.plan = ProximalPlan(self.objective, fallback, False)
@@ -37,23 +36,43 @@ cdef class Solver(Workspace):
                 self.working_set = WorkingSet(self.plan.gap, fallback)
         self.plan.samples = stopping.samples_hessians
 
+    @cython.final
+    cdef int set_up(self, rows, Penalty penalty, stopping) except -1:
+        cdef Monitor monitor = Monitor(stopping.check, stopping.report)
+        self.objective = Objective(as_datafit(rows), penalty, monitor)
+        self.objective.measure()
+        self.newton, self.stopping = Newton(self.objective), read_stopping(stopping)
+        self.newton.reports = True
+        return 0
+
     def solve(self, start=None):
-        """From `start`, unless the null model is better."""
         cdef const double* given = doubles_of(start)
         with nogil:
-            self.start_from(given)
-            self.stopping.n_overshoots = overshoots_to_bear(
-                self.objective, self.stopping, given != NULL
-            )
-            self.descend(NULL)
-            self.stopping.n_overshoots = 0
+            self.solve_from(given)
         return self.status
+
+    cdef int solve_from(self, const double* start) except -1 nogil:
+        """From `start`, unless that is NULL or the null model is better."""
+        self.start_from(start)
+        self.stopping.n_overshoots = overshoots_to_bear(
+            self.objective, self.stopping, start != NULL
+        )
+        self.descend(NULL)
+        self.stopping.n_overshoots = 0
+        return 0
 
     def solve_again(self, guess):
         """From `guess`, unless the last point is better."""
         cdef const double* given = doubles_of(guess)
         with nogil:
             self.newton.try_guess(given)
+            self.descend(NULL)
+        return self.status
+
+    def tighten(self, stopping):
+        """Carry on from the last point, until `stopping`."""
+        self.stopping = read_stopping(stopping)
+        with nogil:
             self.descend(NULL)
         return self.status
 
@@ -108,7 +127,6 @@ cdef class Solver(Workspace):
         cdef bint takes_steps = self.stopping.max_iter > 0
         return self.objective.has_free_weights and self.stopping.is_certified and takes_steps
 
-    @cython.final
     cdef int check_separable(self) except -1 nogil:
         """Separating a row from a class would gain all of that loss, so the gap may rule it out."""
         if not self.can_separate() or self.newton.is_separation_ruled_out():
@@ -166,22 +184,6 @@ cdef bint all_finite(const double* values, Py_ssize_t size) noexcept nogil:
     for j in range(size):
         total += values[j] * 0
     return total == 0
-
-
-def minimise(rows, Penalty penalty, start, methods, stopping):
-    """Run the loop with Python's own `methods`, from the `Evaluation` `start`.
-
-    Returns the `Evaluation` where it ended, the relative gap, the steps, and whether it converged.
-    """
-    cdef Objective objective = Objective(as_datafit(rows), penalty, Monitor())
-    cdef Newton newton = Newton(objective)
-    objective.measure()
-    read_evaluation(newton.point, start)
-    forwarded = [ForwardedMethod(objective, lambda *_, method=method: method) for method in methods]
-    for stage in forwarded:
-        newton.add_stage(stage)
-    cdef bint converged = newton.solve(read_stopping(stopping)) == CONVERGED
-    return evaluation_of(objective, newton.point), newton.relative_gap(), newton.n_iter, converged
 
 
 def bound_gap(rows, Penalty penalty, point, hessian, step, floor, double target):

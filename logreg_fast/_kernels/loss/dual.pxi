@@ -45,7 +45,7 @@ cdef inline void visit_rows(
         i = order[min(visit + 1, order.shape[0] - 1)]
         prefetch_entries(entries_of(&layout, source_row(&layout, i)))
         i = order[visit]
-        weight = weight_of(data, i)
+        weight = weight_at(data, i)
         if weight == 0:
             continue
         row = entries_of(&layout, source_row(&layout, i))

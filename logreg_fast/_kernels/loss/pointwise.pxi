@@ -6,10 +6,6 @@ cdef double MOST_SLACK = 0.9  # the share of its slack that a dual point may mov
 ctypedef double (*PointwiseFunction)(const RowData*, const Tile*) noexcept nogil
 
 
-cdef inline double weight_of(const RowData* data, Py_ssize_t row) noexcept nogil:
-    return data.weights[row] if data.weights else 1
-
-
 cdef inline vec load_weights(const RowData* data, Py_ssize_t row, Py_ssize_t left) noexcept nogil:
     """The weights of the next rows, with zeros beyond the `left` that remain."""
     return load(data.weights + row if data.weights else ONES, left)

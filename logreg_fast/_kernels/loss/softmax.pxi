@@ -120,7 +120,7 @@ cdef inline void curve_rows(RowData data, Tile tile, Py_ssize_t width) noexcept 
     for i in range(tile.count):
         subtract_mean(tile.logits + i * width, p + i * n_classes, n_classes, width)
     for i in range(tile.count):
-        z, weight = tile.logits + i * width, splat(weight_of(&data, tile.first + i))
+        z, weight = tile.logits + i * width, splat(weight_at(&data, tile.first + i))
         # Where one class has nearly all the probability, its logit cancelled against the mean and
         # left rounding error. That error is now the mean, so a second round removes it.
         subtract_mean(z, p, n_classes, width)

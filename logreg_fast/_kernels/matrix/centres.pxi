@@ -1,7 +1,7 @@
 # What to subtract from each column of X: its median over a few rows, which `sample` picks.
 
 cdef enum:
-    SAMPLED = 15  # rows
+    SAMPLED = N_CENTRE_ROWS
     SORTED_AT_ONCE = 64  # columns
 
 N_SAMPLED = SAMPLED
@@ -20,25 +20,29 @@ cdef void sort_columns(double* table, Py_ssize_t width) noexcept nogil:
                 row[j], row[width + j] = min(above, below), max(below, above)
 
 
-def dense_medians(Matrix sample not None, double[::1] out):
-    """Of every column. It keeps the GIL, which would take longer to hand over and get back."""
+cdef api void api_dense_medians(const Layout* sample, double* out) noexcept nogil:
     cdef double[SAMPLED * SORTED_AT_ONCE] table
     cdef double[SORTED_AT_ONCE] zeros
     cdef double[SAMPLED] ones
-    cdef DenseBlock part = sample.layout.dense
-    cdef int64_t* rows = <int64_t*>sample.layout.picked
+    cdef DenseBlock part = sample.dense
+    cdef int64_t* rows = <int64_t*>sample.picked
     cdef Panel panel = Panel(&table[0], 0, SAMPLED, rows, &ones[0], &zeros[0])
     cdef Py_ssize_t first, width, i
     memset(zeros, 0, sizeof(zeros))
     for i in range(SAMPLED):
         ones[i] = 1
-    for first from 0 <= first < out.shape[0] by SORTED_AT_ONCE:
-        width = min(<Py_ssize_t>SORTED_AT_ONCE, out.shape[0] - first)
-        part.values = sample.layout.dense.values + first * part.column_stride
+    for first from 0 <= first < sample.dense.n_columns by SORTED_AT_ONCE:
+        width = min(<Py_ssize_t>SORTED_AT_ONCE, sample.dense.n_columns - first)
+        part.values = sample.dense.values + first * part.column_stride
         part.n_columns = panel.stride = width
         copy_dense_rows(&part, panel)
         sort_columns(table, width)
         memcpy(&out[first], table + SAMPLED // 2 * width, width * sizeof(double))
+
+
+def dense_medians(Matrix sample not None, double[::1] out):
+    """Of every column. It keeps the GIL, which would take longer to hand over and get back."""
+    api_dense_medians(&sample.layout, &out[0])
 
 
 def far_medians(Matrix sample not None, double far, double huge, double[::1] out):

@@ -172,6 +172,22 @@ cdef inline void copy_by_columns(
                 ) * panel.factors[i]
 
 
+cdef void copy_one_run(const real* _element, const DenseBlock* block, Panel panel) noexcept nogil:
+    """As `copy_runs`, if all the rows are adjacent. The panel has room for a last whole vector."""
+    cdef Py_ssize_t count = panel.count, i, j
+    cdef const real* source
+    cdef vec centre
+    for j in range(block.n_columns):
+        source = <const real*>(block.values + j * block.column_stride) + panel.rows[0]
+        centre = splat(panel.centre[j])
+        for i from 0 <= i < count by LANES:
+            prefetch(source + count + i)
+            store(
+                panel.values + j * panel.stride + i,
+                (load(source + i, count - i) - centre) * load(panel.factors + i, count - i),
+            )
+
+
 cdef void copy_runs(const real* _element, const DenseBlock* block, Panel panel) noexcept nogil:
     """From contiguous columns to a panel by columns. Adjacent rows go a vector at a time."""
     cdef Py_ssize_t[MAX_TILE_ROWS + 1] starts
@@ -211,7 +227,10 @@ cdef void copy_rows(
 ) noexcept nogil:
     if element is double or element is float:
         if by_columns and block.order == BY_COLUMN:
-            copy_runs(kind, block, panel)
+            if panel.rows[panel.count - 1] - panel.rows[0] < panel.count:
+                copy_one_run(kind, block, panel)
+            else:
+                copy_runs(kind, block, panel)
             return
     if by_columns:
         copy_by_columns(kind, block, panel)

@@ -1,5 +1,8 @@
 # Rows of X with every column written out, whatever its block, for the dense matrix products.
 
+cdef double LEAST_WEIGHT = 1e-290  # the products of lighter rows are subnormal, and slow
+
+
 cdef void spread_dense_columns(const Tile* tile) noexcept nogil:
     """Move the panel's first columns, which hold the dense block, to their places in X."""
     cdef const DenseBlock* dense = &tile.layout.dense
@@ -51,16 +54,26 @@ cdef Py_ssize_t fill_weighted(
     """The panel gets the next rows that have weight, times its root. Returns the row after them."""
     cdef const Layout* layout = tile.layout
     cdef Panel* panel = &tile.panel
-    cdef Py_ssize_t capacity = tile.capacity, count = 0, i
-    while row < stop and count < capacity:
-        taken[count] = row
-        count += weights[row] > 1e-290  # the products of lighter rows are subnormal, and slow
-        row += 1
+    cdef Py_ssize_t capacity = min(tile.capacity, stop - row), count = 0, i
+    cdef int64_t* rows = panel.rows
+    cdef double* factors = panel.factors
+    for i in range(capacity):
+        count += weights[row + i] > LEAST_WEIGHT
+    if count == capacity and not layout.picked:  # the usual case, in a loop that is vectorised
+        for i in range(count):
+            taken[i], rows[i], factors[i] = row + i, row + i, sqrt(weights[row + i])
+        row += count
+    else:
+        count = 0
+        while row < stop and count < capacity:
+            taken[count] = row
+            count += weights[row] > LEAST_WEIGHT
+            row += 1
+        for i in range(count):
+            rows[i], factors[i] = source_row(layout, taken[i]), weights[taken[i]]
+        for i in range(count):
+            factors[i] = sqrt(factors[i])
     panel.count = count
-    for i in range(count):
-        panel.rows[i], panel.factors[i] = source_row(layout, taken[i]), weights[taken[i]]
-    for i in range(count):
-        panel.factors[i] = sqrt(panel.factors[i])
     if count:
         fill_panel(tile)
     if tile.by_columns and count % LANES:  # dot products read whole vectors

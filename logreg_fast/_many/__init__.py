@@ -1,0 +1,1 @@
+"""Many models in one call: groups, resamples, labels and association scans."""
