@@ -35,7 +35,7 @@ def members(cls, kind):
     found = {}
     for base in cls.__mro__:
         if base.__module__.startswith("logreg_fast"):
-            found |= {name: each for name, each in vars(base).items() if name not in found}
+            found |= {name: getattr(base, name, None) for name in vars(base) if name not in found}
     return {name: each for name, each in found.items() if name[0] != "_" and isinstance(each, kind)}
 
 

@@ -15,11 +15,12 @@ from ._estimator import Estimator
 from ._help import inherit_descriptions
 from ._inputs import settings
 from ._inputs.block import Arguments
+from ._inputs.counts import read_targets
 from ._inputs.encoding import Encoding
 from ._inputs.features import as_features, explain_not_finite
 from ._inputs.frames import Reader, is_dask
 from ._inputs.labels import as_labels, class_indices
-from ._inputs.numbers import require_finite
+from ._inputs.numbers import as_numbers, require_finite
 from ._inputs.offsets import as_offsets
 from ._inputs.sparse import is_sparse
 from ._inputs.weights import as_some_weights, require_usable
@@ -232,6 +233,7 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         sample_weight: ArrayLike | None = None,
         *,
         offset: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
     ) -> float:
         """Compute the accuracy: the weighted share of rows that `predict` gets right.
 
@@ -244,6 +246,8 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         sample_weight : float or array-like of shape (n_samples,), default=None
             Their weights in the mean. None means 1.
         offset : float or array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+        trials : float or array-like of shape (n_samples,), default=None
+            With trials, y counts successes or classes as in `fit`, and each trial is scored.
 
         Returns
         -------
@@ -257,7 +261,9 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         >>> model.score([[0], [1], [4], [5]], [0, 1, 1, 1])
         0.75
         """
-        return self._mean_over_rows(type(self)._are_right, Arguments(X, y, sample_weight, offset))
+        return self._mean_over_rows(
+            type(self)._are_right, Arguments(X, y, sample_weight, offset, trials)
+        )
 
     def sparsify(self) -> Self:
         """Store `coef_` as a SciPy CSR matrix, which makes the pickle of a sparse model small.
@@ -372,6 +378,11 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         return total / weight
 
     def _are_right(self, rows: Arguments) -> Array:
+        if rows.trials is not None:
+            logits = self._predict(rows.X, rows.offset, "logits")
+            chosen = family_with_outputs(logits.shape[1]).predicted_labels(logits).astype(np.intp)
+            shares = read_targets(rows.y, rows.trials, len(logits)).class_shares(self.classes_)
+            return shares[np.arange(len(shares)), chosen]
         predicted = self.predict(rows.X, offset=rows.offset)
         labels = as_labels(rows.y, len(predicted))
         are_right: Array = predicted == self.classes_[class_indices(labels, self.classes_)]
@@ -442,6 +453,10 @@ def _weighted_sums(
     """The measure's sum, and that of the weights."""
     values = measure(model, rows)
     weights = as_some_weights(rows.sample_weight, len(values))
+    if rows.trials is not None:  # which the measure has checked
+        weights = np.ravel(as_numbers(rows.trials, "trials")) * (
+            np.ones(len(values)) if weights is None else weights
+        )
     if weights is None:
         return float(values.sum()), len(values)
     return float((values * weights).sum()), float(weights.sum())

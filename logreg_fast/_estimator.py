@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from inspect import signature
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 from ._annotations import Params, metadata_routing
 from ._help import public_names
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def _read_defaults(cls: type) -> Mapping[str, Any]:
@@ -21,12 +23,12 @@ def _read_defaults(cls: type) -> Mapping[str, Any]:
 parameter_defaults: Callable[[type], Mapping[str, Any]] = lru_cache(_read_defaults)
 
 _ROUTED_METHODS = (
-    *("fit", "score"),
+    *("fit", "partial_fit", "score"),
     *("predict", "predict_proba", "predict_log_proba", "decision_function"),
 )
 
 
-def _request_setter(method: str) -> Callable[..., Any]:
+def request_setter(method: str) -> Callable[..., Any]:
     def set_request(self: Estimator, **aliases: bool | str | None) -> Estimator:
         return self._set_request(method, aliases)
 
@@ -54,6 +56,25 @@ def _request_setter(method: str) -> Callable[..., Any]:
     True
     """
     return set_request
+
+
+class _UnavailableError(AttributeError, ValueError):
+    """To `hasattr`, by which scikit-learn finds what an estimator can do, it is a plain "no"."""
+
+
+class _Conditional:
+    def __init__(self, obstacle: Callable[[Any], str | None], method: Callable[..., Any]) -> None:
+        self._obstacle, self._method = obstacle, method
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is not None and (obstacle := self._obstacle(instance)):
+            raise _UnavailableError(f"{self._method.__name__} does not work with {obstacle}.")
+        return self._method.__get__(instance, owner)
+
+
+def unless(obstacle: Callable[[Any], str | None]) -> Callable[[_Method], _Method]:
+    """Hides a method from the estimators in which `obstacle` finds one."""
+    return cast(Any, partial(_Conditional, obstacle))  # type: ignore[no-any-return]
 
 
 class Estimator:
@@ -148,12 +169,12 @@ class Estimator:
         """
         return self._own_requests()
 
-    set_fit_request = _request_setter("fit")
-    set_score_request = _request_setter("score")
-    set_predict_request = _request_setter("predict")
-    set_predict_proba_request = _request_setter("predict_proba")
-    set_predict_log_proba_request = _request_setter("predict_log_proba")
-    set_decision_function_request = _request_setter("decision_function")
+    set_fit_request = request_setter("fit")
+    set_score_request = request_setter("score")
+    set_predict_request = request_setter("predict")
+    set_predict_proba_request = request_setter("predict_proba")
+    set_predict_log_proba_request = request_setter("predict_log_proba")
+    set_decision_function_request = request_setter("decision_function")
 
     def _own_requests(self) -> Any:
         """What the user has asked for, and scikit-learn's defaults for the rest."""
@@ -161,7 +182,7 @@ class Estimator:
 
         blank = MetadataRequest(owner=type(self).__name__)
         request = get_routing_for_object(getattr(self, "_metadata_request", blank))
-        for method in _ROUTED_METHODS:
+        for method in (name for name in _ROUTED_METHODS if hasattr(type(self), name)):
             of_method = getattr(request, method)
             for name in self._routed_arguments(method):
                 of_method.requests.setdefault(name, None)  # `add_request` would record a choice
@@ -187,4 +208,4 @@ class Estimator:
         return self
 
     def _routed_arguments(self, method: str) -> set[str]:
-        return signature(getattr(self, method)).parameters.keys() - {"X", "y"}
+        return signature(getattr(type(self), method)).parameters.keys() - {"self", "X", "y"}

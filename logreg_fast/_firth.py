@@ -112,6 +112,7 @@ class FirthLogisticRegression(LinearClassifier):
         sample_weight: ArrayLike | None = None,
         *,
         offset: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
     ) -> Self:
         """Fit the model to two classes.
 
@@ -124,6 +125,7 @@ class FirthLogisticRegression(LinearClassifier):
             How many observations each row stands for, so the scale matters. None means 1.
         offset : float or array-like of shape (n_samples,), default=None
             Finite numbers to add to each row's linear predictor, or one number for all.
+        trials : float or array-like of shape (n_samples,), default=None
 
         Returns
         -------
@@ -144,6 +146,7 @@ class FirthLogisticRegression(LinearClassifier):
             y,
             sample_weight,
             offset=offset,
+            trials=trials,
             penalised=False,
             fit_intercept=settings.flag(self.fit_intercept, "fit_intercept"),
             threads=Threads(settings.thread_count(self.n_jobs)),
@@ -175,6 +178,7 @@ class FirthLogisticRegression(LinearClassifier):
         *,
         sample_weight: ArrayLike | None = None,
         offset: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
         level: float = 0.95,
         method: str = "profile",
         terms: str | Iterable[str] | None = None,
@@ -189,6 +193,7 @@ class FirthLogisticRegression(LinearClassifier):
         y : array-like of shape (n_samples,)
         sample_weight : float or array-like of shape (n_samples,), default=None
         offset : float or array-like of shape (n_samples,), default=None
+        trials : float or array-like of shape (n_samples,), default=None
         level : float, default=0.95
         method : {"profile", "wald"}, default="profile"
             Whether intervals and p values come from the profile of the penalised likelihood, or
@@ -219,7 +224,7 @@ class FirthLogisticRegression(LinearClassifier):
         array([-0.4,  9.1])
         """
         refuse_dask(X, "Firth's regression")
-        training = validity.read_again(self, X, y, sample_weight, offset)
+        training = validity.read_again(self, X, y, sample_weight, offset, trials)
         weighting = read_weighting(weight_type, training.data, sample_weight is not None, False)
         request = read_request(X, y, training, level, reference, weighting)
         profiled = profiled_terms(method, terms, training)

@@ -16,15 +16,19 @@ from ._diagnosis import (
     warn_if_short_of_optimum,
     warn_unless_converged,
 )
+from ._estimator import request_setter, unless
 from ._help import inherit_descriptions
 from ._inference import validity
 from ._inference.summarise import read_request, summarise
 from ._inference.summary import Summary
 from ._inference.weighting import read_weighting
 from ._inputs import settings, spellings
+from ._inputs.block import Arguments
 from ._inputs.frames import require_same_index
 from ._inputs.penalties import exempt_columns, read_penalty
 from ._inputs.training_set import TrainingSet, read_training_set
+from ._online.memory import memory_of_fit
+from ._online.update import obstacle_to_updates, update
 from ._parallel.threads import Threads
 from ._problem.family import family_for
 from ._problem.objective import Objective
@@ -130,7 +134,7 @@ class LogisticRegression(LinearClassifier):
         Whether `tol` was met. False under gradient descent, which does not check.
     gap_ : float
         An upper bound on (objective - optimum) / optimum. It is infinite if none was found, and NaN
-        under gradient descent.
+        under gradient descent and after `partial_fit` has added to a model.
     cost_history_ : ndarray of shape (n_iters,)
         Gradient descent only: before each step, the objective divided by the total weight.
 
@@ -208,6 +212,7 @@ class LogisticRegression(LinearClassifier):
         sample_weight: ArrayLike | None = None,
         *,
         offset: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
     ) -> Self:
         """Fit the model. If this fails or is interrupted, the estimator stays as it was.
 
@@ -228,6 +233,10 @@ class LogisticRegression(LinearClassifier):
         offset : float or array-like of shape (n_samples,) or (n_samples, n_classes), default=None
             Finite numbers to add to each row's linear predictor, or one number for all. With more
             than two classes, an array has a column for each. See docs/data-frames.md#offsets.
+        trials : float or array-like of shape (n_samples,), default=None
+            With trials, y is no labels. A vector counts successes, and a matrix has each class's
+            count, with rows that sum to `trials`. For rates or soft labels, pass 1. See
+            docs/counts.md.
 
         Returns
         -------
@@ -259,6 +268,7 @@ class LogisticRegression(LinearClassifier):
             y,
             sample_weight,
             offset=offset,
+            trials=trials,
             penalised=math.isfinite(C),
             exempt=exempt_columns(self.penalty_factor),
             class_weight=self.class_weight,
@@ -268,13 +278,66 @@ class LogisticRegression(LinearClassifier):
         )
         penalty = read_penalty(training, C, l1_ratio, self.penalty_factor, self.bounds)
         objective = Objective(training.data, penalty)
-        minimise = self._descend if by_descent else self._solve
         cause = "lr is far too large" if by_descent else TOO_EXTREME
         with explaining_overflow(training, cause):
-            coefficients, fitted = minimise(objective, training)
+            if by_descent:
+                coefficients, fitted = self._descend(objective, training)
+            else:
+                coefficients, fitted = self._solve(objective, training, C)
         fitted["coef_"], fitted["intercept_"] = training.to_model(coefficients)
         self._replace_fit(fitted | training.attributes())
         return self
+
+    @unless(obstacle_to_updates)
+    @inherit_descriptions(fit)
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
+        decay: float = 1.0,
+    ) -> Self:
+        """Learn from one more batch. The result approximates a fit to all the rows so far.
+
+        The earlier rows count through a quadratic summary of their loss, and the penalty counts
+        once. It must be a ridge. A call may follow `fit`, and one that fails changes nothing. See
+        docs/streams.md.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or frame of shape (n_samples, n_features)
+            The new rows, in memory. A frame may bring new levels.
+        y : array-like of shape (n_samples,)
+            Their labels, which need not include every class.
+        classes : array-like of shape (n_classes,), default=None
+            All the labels that will ever occur. The first call needs them, unless it has `trials`.
+        sample_weight : float or array-like of shape (n_samples,), default=None
+        offset : float or array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+        trials : float or array-like of shape (n_samples,), default=None
+        decay : float, default=1.0
+            The factor, above 0 and at most 1, on the weight of all earlier rows.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> from logreg_fast import LogisticRegression
+        >>> model = LogisticRegression().partial_fit([[1], [2], [3]], [0, 1, 0], classes=[0, 1])
+        >>> model.partial_fit([[4]], [1]).coef_.round(1)
+        array([[0.5]])
+        """
+        arguments = Arguments(X, y, sample_weight, offset, trials)
+        self._replace_fit(update(self, arguments, classes, decay))
+        return self
+
+    set_partial_fit_request = request_setter("partial_fit")
 
     def summary(
         self,
@@ -283,6 +346,7 @@ class LogisticRegression(LinearClassifier):
         *,
         sample_weight: ArrayLike | None = None,
         offset: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
         cov: str = "model",
         clusters: ArrayLike | None = None,
         level: float = 0.95,
@@ -301,9 +365,12 @@ class LogisticRegression(LinearClassifier):
             The weights that `fit` was given.
         offset : float or array-like of shape (n_samples,) or (n_samples, n_classes), default=None
             The offsets that `fit` was given.
-        cov : {"model", "HC0", "HC1", "HC2", "HC3", "cluster"}, default="model"
+        trials : float or array-like of shape (n_samples,), default=None
+            The trials that `fit` was given.
+        cov : {"model", "HC0", "HC1", "HC2", "HC3", "cluster", "quasi"}, default="model"
             The estimate of the covariance. Under sampling weights, "model" gives way to the
-            linearised estimate of R's `svyglm`. See docs/inference.md#covariances.
+            linearised estimate of R's `svyglm`. "quasi" allows for overdispersion. See
+            docs/inference.md#covariances.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row. Rows with the same label may depend on each other.
         level : float, default=0.95
@@ -335,12 +402,12 @@ class LogisticRegression(LinearClassifier):
         array([3.01, 1.02])
         """
         require_same_index(X, clusters=clusters)
-        training = validity.read_again(self, X, y, sample_weight, offset)
+        training = validity.read_again(self, X, y, sample_weight, offset, trials)
         by_descent = spellings.wants_descent(self.solver, self.lr, self.n_iters)
         C = spellings.inverse_strength(self.penalty, self.C, by_descent, self.alpha)
         penalty = read_penalty(training, C, 0.0, self.penalty_factor, self.bounds)
         validity.require_plain_likelihood(penalty, self.class_weight)
-        robust = clusters is not None or str(cov) != "model"
+        robust = clusters is not None or str(cov) not in ("model", "quasi")
         weighting = read_weighting(weight_type, training.data, sample_weight is not None, robust)
         request = read_request(X, y, training, level, reference, weighting)
         return summarise(self, training, penalty, request, cov, clusters)
@@ -355,12 +422,15 @@ class LogisticRegression(LinearClassifier):
         intercept = np.broadcast_to(getattr(self, "intercept_", 0.0), n_rows)
         return training.from_model(self._dense_coef(), intercept)
 
-    def _solve(self, objective: Objective, training: TrainingSet) -> tuple[Floats, dict[str, Any]]:
+    def _solve(
+        self, objective: Objective, training: TrainingSet, C: float
+    ) -> tuple[Floats, dict[str, Any]]:
+        can_update = objective.penalty.is_smooth and math.inf > C
         stopping = Stopping(*settings.gap_and_steps(self.tol, self.max_iter))
         with progress(self.verbose, "step") as stopping.report:
-            solution = solve(objective, stopping, self._warm_coefficients(training))
+            solution = solve(objective, stopping, self._warm_coefficients(training), can_update)
         warn_unless_converged(objective, solution, stopping, training)
-        return solution.coefficients, {
+        return solution.coefficients, memory_of_fit(solution, training, C) | {
             "converged_": solution.converged,
             "gap_": solution.gap,
             "n_iter_": np.array([solution.n_iter], np.int32),

@@ -23,6 +23,7 @@ from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._help import inherit_descriptions
 from ._inputs import settings, spellings
 from ._inputs.block import Arguments
+from ._inputs.counts import read_targets
 from ._inputs.frames import is_dask
 from ._inputs.labels import as_labels
 from ._inputs.penalties import exempt_columns, read_penalty
@@ -39,7 +40,14 @@ from ._typing import Array, ArrayLike, Floats
 from ._validation import grid
 from ._validation.default_grid import search_around_best
 from ._validation.folds import require_count
-from ._validation.scoring import AUTOMATIC, Metric, ScoredFolds, as_single_fit, log_likelihoods
+from ._validation.scoring import (
+    AUTOMATIC,
+    Metric,
+    ScoredFolds,
+    as_single_fit,
+    class_counts,
+    log_likelihoods,
+)
 from ._validation.search import Folds, Packed, Search, unpack
 
 
@@ -204,6 +212,7 @@ class LogisticRegressionCV(LinearClassifier):
         *,
         groups: ArrayLike | None = None,
         offset: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
     ) -> Self:
         """Cross-validate and fit. If this fails or is interrupted, the estimator stays as it was.
 
@@ -215,6 +224,7 @@ class LogisticRegressionCV(LinearClassifier):
         groups : array-like of shape (n_samples,), default=None
             A group label for each row, which is passed to the splitter in `cv`.
         offset : float or array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+        trials : float or array-like of shape (n_samples,), default=None
 
         Returns
         -------
@@ -248,6 +258,7 @@ class LogisticRegressionCV(LinearClassifier):
             y,
             sample_weight,
             offset=offset,
+            trials=trials,
             penalised=Cs is None or math.isfinite(Cs.min()),
             exempt=exempt_columns(self.penalty_factor),
             class_weight=self.class_weight,
@@ -258,7 +269,9 @@ class LogisticRegressionCV(LinearClassifier):
         def read_penalties(problem: TrainingSet) -> list[Penalty]:
             return [read_penalty(problem, 1, r, self.penalty_factor, self.bounds) for r in ratios]
 
-        folds = self._folds(training, metric, Arguments(X, y, sample_weight, offset), groups)
+        folds = self._folds(
+            training, metric, Arguments(X, y, sample_weight, offset, trials), groups
+        )
         search = Search(training, folds, read_penalties)
         n_fits = None if Cs is None else len(folds) * len(ratios) * len(Cs)
         with progress(self.verbose, "fit", n_fits) as report, explaining_overflow(training):
@@ -346,6 +359,7 @@ class LogisticRegressionCV(LinearClassifier):
         sample_weight: ArrayLike | None = None,
         *,
         offset: ArrayLike | None = None,
+        trials: ArrayLike | None = None,
     ) -> float:
         """Compute the score that `scoring` names, or under "auto" the accuracy.
 
@@ -355,6 +369,7 @@ class LogisticRegressionCV(LinearClassifier):
         y : array-like of shape (n_samples,)
         sample_weight : float or array-like of shape (n_samples,), default=None
         offset : float or array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+        trials : float or array-like of shape (n_samples,), default=None
 
         Returns
         -------
@@ -370,17 +385,23 @@ class LogisticRegressionCV(LinearClassifier):
         -0.44
         """
         if self.scoring in AUTOMATIC:
-            return super().score(X, y, sample_weight, offset=offset)
+            return super().score(X, y, sample_weight, offset=offset, trials=trials)
         metric = Metric(self.scoring)
         if is_dask(X):
             metric.require_additive()
             if metric.is_accuracy:
-                return super().score(X, y, sample_weight, offset=offset)
-            return self._mean_over_rows(log_likelihoods, Arguments(X, y, sample_weight, offset))
+                return super().score(X, y, sample_weight, offset=offset, trials=trials)
+            return self._mean_over_rows(
+                log_likelihoods, Arguments(X, y, sample_weight, offset, trials)
+            )
         logits = self._predict(X, offset, "logits")
-        labels, weights = as_labels(y, len(logits)), as_weights(sample_weight, len(logits))
+        weights = as_weights(sample_weight, len(logits))
+        labels = as_labels(y, len(logits)) if trials is None else y
         if metric.needs_model:
-            return metric.on_model(as_single_fit(self), X, labels, weights, offset)
+            return metric.on_model(as_single_fit(self), X, labels, weights, offset, trials)
+        if trials is not None:
+            counts = class_counts(read_targets(y, trials, len(logits)), weights, self.classes_)
+            return metric.on_counts(self.classes_, counts)(logits)
         return metric.on_logits(self.classes_, labels, weights)(logits)
 
     def get_metadata_routing(self) -> metadata_routing.MetadataRequest:

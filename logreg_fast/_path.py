@@ -140,6 +140,7 @@ def regularization_path(
     span: float | None = None,
     sample_weight: ArrayLike | None = None,
     offset: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     penalty_factor: PenaltyFactor | None = None,
     bounds: Bounds | None = None,
     fit_intercept: bool = True,
@@ -166,6 +167,7 @@ def regularization_path(
         rows, and 1000 otherwise.
     sample_weight : float or array-like of shape (n_samples,), default=None
     offset : float or array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+    trials : float or array-like of shape (n_samples,), default=None
     penalty_factor : array-like of shape (n_features,) or dict, default=None
     bounds : pair, array-like of shape (n_features, 2) or dict, default=None
     fit_intercept : bool, default=True
@@ -197,6 +199,7 @@ def regularization_path(
         y,
         sample_weight,
         offset=offset,
+        trials=trials,
         penalised=True,
         exempt=exempt_columns(penalty_factor),
         class_weight=class_weight,

@@ -134,7 +134,7 @@ def test_constant_and_collinear_columns_have_no_errors(either_way):
     X, y = stacked(3)
     X[0, :, 1], X[1, :, 1] = 7, X[1, :, 0]
     is_missing = np.isnan(fit_many(X, y, C=np.inf).std_errs[:, 0])
-    assert is_missing.tolist() == [[False, True, False], [True] * 3, [False] * 3]
+    assert is_missing.tolist() == [[False, True, False], [True, True, False], [False] * 3]
 
 
 def test_a_hopeless_group_does_not_stop_the_rest(either_way):
@@ -233,7 +233,8 @@ KEYS = np.arange(80) % 2
         ({"X": spoiled(X5, (3, 7, 2), np.nan)}, "model 3: X contains NaN in row 7, column 2"),
         ({"y": spoiled(Y5, (2, 9), np.nan)}, "model 2: y contains NaN.* row 9"),
         ({"sample_weight": spoiled(Y5, (4, 1), -1)}, "model 4: sample_weight.* row 1"),
-        ({"sample_weight": spoiled(Y5, 1, 0)}, "model 1: sample_weight is zero"),
+        ({"sample_weight": spoiled(Y5, 1, 1e200)}, "model 1: The largest sample_weight"),
+        ({"X": [X5[0], X5[1, :9]]}, "no stack"),
         ({"offset": spoiled(Y5, (1, 5), np.inf)}, "model 1: offset.* row 5"),
         ({"y": Y5.T}, r"Pass y\.T"),
         ({"y": Y5[:3]}, "X has 5, y has 3"),
@@ -265,3 +266,24 @@ def test_a_new_key_is_refused():
 def test_progress(capsys):
     fit_many(X5, Y5, verbose=1)
     assert "5/5" in capsys.readouterr().err
+
+
+def test_a_resample_owes_nothing_to_the_rows_that_it_lacks():
+    X, y = draw(300, 1)
+    X, counts = np.column_stack([X, np.arange(300) < 8]), np.ones((10, 300))
+    counts[4, :8] = 0
+    assert fit_many(X, y, sample_weight=counts, C=np.inf).coefs[4, 0, 1] == 0
+
+
+def test_a_group_without_the_reference_level_keeps_its_other_errors(either_way):
+    X, y = draw(600, 1)
+    frame = pd.DataFrame({"x": X[:, 0], "job": [*"uvw"] * 100 + [*"vw"] * 150})
+    models = fit_many(frame, y, groups=np.arange(600) // 300, C=np.inf)
+    single = LogisticRegression(C=np.inf).fit(frame[300:], y[300:]).summary(frame[300:], y[300:])
+    assert_allclose(models.std_errs[1, 0], [single.std_err[1], np.nan, np.nan], rtol=1e-5)
+
+
+def test_a_group_with_no_weight_has_a_status(either_way):
+    with pytest.warns(ConvergenceWarning, match="no weight"):
+        models = fit_many(X5[0], Y5[0], groups=KEYS, sample_weight=KEYS, class_weight="balanced")
+    assert models.status.tolist() == ["no weight", "converged"]

@@ -151,3 +151,22 @@ def test_plots():
     assert_allclose(ax.lines[1].get_ydata(), -np.log10(found.p_value[3:]))
     assert_allclose(plot.qq(found).lines[0].get_ydata(), -np.log10(np.sort(found.p_value)))
     pyplot.close("all")
+
+
+@pytest.mark.parametrize("firth", ["never", "always"])
+@pytest.mark.parametrize("lost", ["a", "z"])
+def test_missing_values_may_take_a_whole_level_of_a_covariate(lost, firth):
+    G, y, _ = cohort()
+    sites = pd.DataFrame({"site": [lost] * 40 + ["b", "c"] * 280})
+    masked = np.ma.array(G, mask=np.arange(G.size).reshape(G.shape) < 40 * 8)
+    found = scan(masked, y, covariates=sites, firth=firth, test="lr")
+    expected = scan(G[40:], y[40:], covariates=sites[40:], firth=firth, test="lr")
+    assert_allclose(found.p_value, expected.p_value, rtol=1e-3)
+
+
+def test_a_rare_column_among_many_rows_is_exact():
+    G, y, Z = cohort(100_000, 2)
+    G[12:] = 0
+    G[:12] = 1
+    exact = scan(G, y, covariates=Z, tol=0)
+    assert_allclose(scan(G, y, covariates=Z).coef, exact.coef, atol=1e-4)

@@ -94,6 +94,10 @@ QUASI_STEPS_BEFORE_PAIRS = 40  # of L-BFGS, which is more than a moderate penalt
 # Labels that share their passes.
 SHARED_PRODUCTS = 300  # a fit that needs more gains from the preconditioners of single fits
 
+# What a model remembers for `partial_fit`, in coefficients.
+MOST_KEPT_FACTOR = 128  # up to which `fit` keeps the whole Hessian, if it has one at hand
+MOST_WHOLE_SUMMARY = 512  # the same for `partial_fit`, which then computes it: 2 MB
+
 # Proximal Newton.
 LEAST_DAMPING = 1e-3  # of the rows' curvature, after a step that disappoints
 DAMPING_GROWTH = 10  # after each further one, as in Marquardt's rule

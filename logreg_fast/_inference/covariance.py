@@ -20,7 +20,7 @@ from . import sums
 from .likelihood import Maximum
 from .weighting import Weighting
 
-_KINDS = ("model", "HC0", "HC1", "HC2", "HC3", "cluster")
+_KINDS = ("model", "HC0", "HC1", "HC2", "HC3", "cluster", "quasi")
 _LEVERAGE_POWERS = {"HC2": 1, "HC3": 2}
 
 
@@ -42,6 +42,8 @@ def read_covariance_type(
         raise ValueError(f"cov must be one of {', '.join(map(repr, _KINDS))}, not {cov!r}.")
     if cov in _LEVERAGE_POWERS and (clusters is not None or not isinstance(data.family, Binomial)):
         raise ValueError(f"cov={cov!r} is for two classes and no clusters. Use 'HC0' or 'HC1'.")
+    if cov == "quasi" and (clusters is not None or weighting.is_sampling):
+        raise ValueError("cov='quasi' takes no clusters or sampling weights. Use 'HC0' or 'HC1'.")
     if clusters is None:
         if cov == "cluster":
             raise ValueError("cov='cluster' needs clusters, a label for each row.")
@@ -83,7 +85,7 @@ def estimate_covariance(
     data: Rows, maximum: Maximum, cov_type: CovarianceType, weighting: Weighting
 ) -> Floats:
     bread, n_obs = maximum.covariance, weighting.n_obs
-    if cov_type.kind == "model":
+    if cov_type.kind in ("model", "quasi"):  # the summary scales the second
         return bread
     meat = _meat(data, maximum, cov_type, weighting.is_sampling)
     if cov_type.kind == "linearised":

@@ -17,6 +17,7 @@ from .covariance import estimate_covariance, read_covariance_type
 from .declared import boolean_columns, reference_class
 from .distributions import critical_value
 from .estimate import Estimate
+from .goodness import goodness
 from .likelihood import Maximum, polish
 from .null_model import Constant, find_constant, null_loss
 from .summary import Summary, wald
@@ -64,7 +65,7 @@ def summarise(
         robust = maximum._replace(
             covariance=estimate_covariance(data, maximum, cov_type, request.weighting)
         )
-        summary = tabulate(model, training, robust, find_constant(data), request)
+        summary = tabulate(model, training, robust, find_constant(data), request, cov == "quasi")
     return replace(summary, cov=str(cov_type), n_clusters=cov_type.n_clusters or None)
 
 
@@ -90,6 +91,7 @@ def tabulate(
     maximum: Maximum,
     constant: Constant | None,
     request: Request,
+    is_quasi: bool = False,
 ) -> Summary:
     """Wald's table of the log-odds against the reference."""
     data, design = training.data, training.data.design
@@ -104,6 +106,12 @@ def tabulate(
     transform = np.einsum("ck,ij->cijk", contrasts, uncentring(training)).reshape(-1, table.size)
     shape = (-1,) if len(contrasts) == 1 else (len(contrasts), -1)
     coef = (transform @ table.ravel()).reshape(shape)
+    pearson, saturated, log_coefficients = data.reduce(goodness, maximum.coefficients)
+    df_resid = weighting.n_obs * len(others) - coef.size
+    if is_quasi:
+        if not (df_resid > 0 and pearson > 0):
+            raise ValueError("cov='quasi' needs more observations than coefficients.")
+        maximum = maximum._replace(covariance=maximum.covariance * pearson / df_resid)
     covariance = transform @ maximum.covariance @ transform.T
 
     null = null_loss(data, constant is not None)
@@ -114,15 +122,23 @@ def tabulate(
         reference=training.classes.tolist()[base],
         coef=coef,
         covariance=(covariance + covariance.T) / 2,
-        **wald(coef, np.sqrt(np.diag(covariance)).reshape(shape), level),
+        **wald(
+            coef,
+            np.sqrt(np.diag(covariance)).reshape(shape),
+            level,
+            df_resid if is_quasi else math.inf,
+        ),
         has_intercept=design.has_intercept,
         cov="model",
         method="wald",
         is_firth=False,
         n_obs=weighting.n_obs,
         weight_type=weighting.kind,
-        log_likelihood=-maximum.loss,
-        null_log_likelihood=-null,
+        log_likelihood=log_coefficients - maximum.loss,
+        null_log_likelihood=log_coefficients - null,
+        pearson_chi2=pearson,
+        df_resid=df_resid,
+        _saturated=log_coefficients - saturated,
         lr_statistic=math.nan if weighting.is_sampling else max(0.0, 2 * (null - maximum.loss)),
         _constant_columns=tuple(in_place_of_intercept),
         _estimate=Estimate(

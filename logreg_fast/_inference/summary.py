@@ -177,7 +177,8 @@ class Summary(_Table):
     z : ndarray of shape (n_terms,)
         `coef / std_err`.
     p_value : ndarray of shape (n_terms,)
-        The two-sided p values, from the normal distribution or from the profile likelihood.
+        The two-sided p values, from the normal distribution or from the profile likelihood. With
+        `cov="quasi"`, they are from Student's t.
     conf_int : ndarray of shape (n_terms, 2)
         The lower and the upper end of each confidence interval.
     odds_ratio : ndarray of shape (n_terms,)
@@ -202,6 +203,10 @@ class Summary(_Table):
     null_log_likelihood : float
         The same for the null model. See docs/inference.md#the-null-model.
     deviance : float
+    df_resid : float
+        The observations, times the classes less one, less the coefficients.
+    pearson_chi2 : float
+        Pearson's statistic. Over `df_resid`, it is the dispersion that `cov="quasi"` allows for.
     pseudo_r2 : float
     aic : float
     bic : float
@@ -240,6 +245,9 @@ class Summary(_Table):
     may_have_several_maxima: bool = False
     n_clusters: int | None = None
     weight_type: str | None = None
+    df_resid: float = math.nan
+    pearson_chi2: float = math.nan
+    _saturated: float = 0.0  # the log-likelihood of the observed shares
     _profiled: Array | None = None
     _constant_columns: tuple[int, ...] = ()  # they add up to a constant, in place of an intercept
 
@@ -302,7 +310,7 @@ class Summary(_Table):
 
     @property
     def deviance(self) -> float:
-        """Minus twice `log_likelihood`.
+        """Twice what `log_likelihood` lacks of a perfect fit's, which for labels is 0.
 
         Returns
         -------
@@ -316,11 +324,13 @@ class Summary(_Table):
         >>> round(summary.deviance, 2)
         4.69
         """
-        return -2 * self.log_likelihood
+        return 2 * (self._saturated - self.log_likelihood)
 
     @property
     def aic(self) -> float:
-        """Akaike's information criterion, `deviance + 2 * coef.size`; NaN under sampling weights.
+        """Akaike's information criterion, `2 * coef.size - 2 * log_likelihood`.
+
+        It is NaN under sampling weights, and with `cov="quasi"`.
 
         Returns
         -------
@@ -338,7 +348,7 @@ class Summary(_Table):
 
     @property
     def bic(self) -> float:
-        """The Bayesian criterion, `deviance + log(n_obs) * coef.size`; NaN under sampling weights.
+        """The Bayesian criterion, which is `aic` with `log(n_obs)` in place of the first 2.
 
         Returns
         -------
@@ -515,8 +525,10 @@ class Summary(_Table):
         return f"log-odds of {self._event} against {self.reference}"
 
     def _criterion(self, cost: float) -> float:
-        """The deviance, plus this cost for each coefficient."""
-        return math.nan if self.weight_type == "sampling" else self.deviance + cost * self.coef.size
+        """With this cost for each coefficient."""
+        if self.weight_type == "sampling" or self.cov == "quasi":
+            return math.nan
+        return cost * self.coef.size - 2 * self.log_likelihood
 
     def _columns(self) -> dict[str, Floats]:
         odds_ratios = {
@@ -533,6 +545,7 @@ class Summary(_Table):
     def _notes(self) -> list[str]:
         is_mixed = self.profiled.any() and not self.profiled.all()
         method = "profile-likelihood" if self.profiled.all() else "Wald"
+        method = "Student's t" if self.cov == "quasi" else method
         notes = [
             f"{self.n_obs:,.10g} observations{_WEIGHTS[self.weight_type]}; covariance: {self.cov}; "
             f"{method} tests and {100 * self.level:g}% intervals"
@@ -543,9 +556,15 @@ class Summary(_Table):
         fit = f"Log-likelihood {self.log_likelihood:.2f}; deviance {self.deviance:.2f}; "
         if self.weight_type == "sampling":
             fit = f"Pseudo-log-likelihood {self.log_likelihood:.2f}, with weights of mean 1; "
-        else:
+        elif self.cov != "quasi":
             fit += f"AIC {self.aic:.2f}; BIC {self.bic:.2f}; "
         notes.append(f"{fit}McFadden's R-squared {self.pseudo_r2:.4f}")
+        if self._saturated or self.cov == "quasi":
+            dispersion = self.pearson_chi2 / self.df_resid if self.df_resid > 0 else math.nan
+            notes.append(
+                f"Pearson's chi-square {self.pearson_chi2:.2f} on {self.df_resid:,.10g} df; "
+                f"dispersion {dispersion:.3f}"
+            )
         if self.cov == "model" and self.lr_df:  # the test assumes what a robust covariance doubts
             test = "Penalised likelihood-ratio" if self.is_firth else "Likelihood-ratio"
             notes.append(
@@ -571,13 +590,13 @@ class Summary(_Table):
         return notes
 
 
-def wald(values: Floats, std_err: Floats, level: float) -> dict[str, Any]:
-    """The fields of a table whose estimates are taken to be normal."""
-    z, margin = values / std_err, critical_value(level) * std_err
+def wald(values: Floats, std_err: Floats, level: float, df: float = math.inf) -> dict[str, Any]:
+    """The fields of a table whose estimates are taken to be normal, or Student's with finite df."""
+    z, margin = values / std_err, critical_value(level, df) * std_err
     return {
         "std_err": std_err,
         "z": z,
-        "p_value": two_sided_p(z),
+        "p_value": two_sided_p(z, df),
         "conf_int": np.stack([values - margin, values + margin], axis=-1),
         "level": level,
     }

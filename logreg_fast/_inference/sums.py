@@ -2,6 +2,7 @@
 
 s_i is the weight of row i, and g_i the gradient of its loss. The row holds m_i observations that
 share its weight: s_i of them if weights are frequencies, and one if they are sampling weights.
+With trials, s_i includes them, and all of an observation's trials share its one score.
 """
 
 import numpy as np
@@ -59,7 +60,7 @@ def count_large_moves(data: Observations, coefficients: Floats, step: Floats) ->
 
 def score_products(data: Observations, coefficients: Floats, is_sampling: bool) -> Floats:
     """sum_i (s_i^2 / m_i) g_i g_i'."""
-    weights = data.row_weights ** (2 if is_sampling else 1)
+    weights = data.row_weights * _observation_weights(data, is_sampling)
     residuals = _residuals(data, coefficients)
     if data.family.n_outputs > 1:
         return symmetric(data.design.gram(weights, residuals))
@@ -71,8 +72,7 @@ def inflated_score_products(
 ) -> tuple[Floats, int]:
     """The same over (1 - leverage_i)^power, for two classes; and how many leverages reach 1."""
     weights, residuals = data.row_weights, _residuals(data, coefficients)[:, 0]
-    each = weights if is_sampling else np.sign(weights)  # s_i / m_i
-    variances = np.abs(residuals) * (1 - np.abs(residuals))
+    each, variances = _observation_weights(data, is_sampling), data.evaluate(coefficients)[2][:, 0]
     leverages = each * variances * quadratic_forms(data.design, covariance)
     products = symmetric(data.design.gram(weights * each * residuals**2 / (1 - leverages) ** power))
     return products, int(np.count_nonzero(1 - leverages < 1e-10))
@@ -84,6 +84,14 @@ def cluster_scores(
     """For each cluster, the sum of s_i g_i over its rows."""
     weighted = _residuals(data, coefficients) * data.row_weights[:, None]
     return group_sums(data.design, weighted, clusters, n_clusters)
+
+
+def _observation_weights(data: Observations, is_sampling: bool) -> Floats:
+    """s_i / m_i."""
+    if is_sampling:
+        return data.row_weights
+    weights: Floats = np.sign(data.row_weights) * (1 if data.trials is None else data.trials)
+    return weights
 
 
 def _residuals(data: Observations, coefficients: Floats) -> Floats:

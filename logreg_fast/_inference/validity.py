@@ -21,7 +21,7 @@ from .._typing import ArrayLike, Floats
 from . import sums
 
 MOST_COEFFICIENTS = 5000  # several square matrices of this size are held at once
-_SAME_DATA = "Pass the X, y, sample_weight and offset that fit was given"
+_SAME_DATA = "Pass the X, y, sample_weight and offset that fit was given, and any trials"
 
 
 def read_again(
@@ -30,6 +30,7 @@ def read_again(
     y: ArrayLike,
     sample_weight: ArrayLike | None,
     offset: ArrayLike | None,
+    trials: ArrayLike | None,
 ) -> TrainingSet:
     """The training set of a fitted model, encoded as it was then."""
     coef = require_finite(model._dense_coef(), "coef_")
@@ -42,6 +43,7 @@ def read_again(
         y,
         sample_weight,
         offset=offset,
+        trials=trials,
         penalised=False,
         fit_intercept=settings.flag(model.get_params()["fit_intercept"], "fit_intercept"),
         threads=Threads(settings.thread_count(model.n_jobs)),

@@ -12,7 +12,10 @@ _ROUNDING = 1e-9  # counts that were worked out from proportions are whole only 
 
 
 class Weighting(NamedTuple):
-    """A row of frequency 3 is three observations. A row of sampling weight 3 is one."""
+    """A row of frequency 3 is three observations. A row of sampling weight 3 is one.
+
+    An observation may have many trials.
+    """
 
     kind: str | None  # "frequency" or "sampling"; None without weights
     n_obs: float
@@ -25,7 +28,7 @@ class Weighting(NamedTuple):
         """Sampling weights get a mean of 1, as in R's svyglm, so that their scale is gone."""
         if not self.is_sampling:
             return data
-        scaled = data.filtered(_scaled, self.n_obs / data.total_weight)
+        scaled = data.filtered(_scaled, self.n_obs / data.reduce(_count_weights)[2])
         assert scaled is not None
         return scaled
 
@@ -36,19 +39,18 @@ def read_weighting(weight_type: object, data: Rows, is_weighted: bool, robust: b
             f"weight_type must be one of {', '.join(map(repr, _TYPES))}, not {weight_type!r}."
         )
     if not is_weighted:
-        return Weighting(None, data.total_weight)
-    n_rows, n_fractional = data.reduce(_count_weights)
+        return Weighting(None, float(data.n_counted))
+    n_rows, n_fractional, total = data.reduce(_count_weights)
     if weight_type == "sampling" or (weight_type == "auto" and (robust or n_fractional)):
         return Weighting("sampling", float(n_rows))
-    return Weighting("frequency", data.total_weight)
+    return Weighting("frequency", total)
 
 
-def _count_weights(data: Observations) -> tuple[int, int]:
-    """How many are positive, and how many are not whole."""
-    weights = data.weights
-    assert weights is not None
+def _count_weights(data: Observations) -> tuple[int, int, float]:
+    """How many are positive, how many are not whole, and their sum."""
+    weights = data.copies
     is_fractional = np.abs(weights - weights.round()) > _ROUNDING * np.minimum(weights, 1)
-    return int(np.count_nonzero(weights)), int(np.count_nonzero(is_fractional))
+    return int(np.count_nonzero(weights)), int(is_fractional.sum()), float(weights.sum())
 
 
 def _scaled(data: Observations, factor: float) -> Observations:

@@ -7,14 +7,16 @@ import numpy as np
 
 from .._parallel.threads import Threads
 from .._problem.design import Design
+from .._problem.family import family_for
 from .._problem.observations import Observations
 from .._problem.storage import Features
 from .._typing import Array, ArrayLike, Floats
 from .columns import Column, Factor
 from .containers import is_categorical
+from .counts import Targets, read_targets
 from .features import centre_of
 from .frames import Reader, Schema, is_dask, read_features, require_same_index
-from .labels import join_classes, read_labels
+from .labels import join_classes
 from .metadata import EncodingPlan, Metadata, ValueCounts
 from .offsets import as_offsets
 from .sparse import centred, sparse_copy
@@ -27,6 +29,7 @@ class Arguments(NamedTuple):
     y: ArrayLike | None
     sample_weight: ArrayLike | None
     offset: ArrayLike | None
+    trials: ArrayLike | None = None
 
     def in_memory(self) -> "Arguments":
         """X is there already. A Dask collection beside it must not leave its order to chance."""
@@ -51,6 +54,7 @@ class Encoded(NamedTuple):
     labels: Array
     weights: Floats | None
     offsets: Floats | None
+    trials: Floats | None = None
 
     def centres(self) -> Centres:
         of_offsets = None if self.offsets is None else centre_of(self.offsets, self.weights)
@@ -61,7 +65,10 @@ class Encoded(NamedTuple):
         if offsets is not None and centres.offsets is not None:
             offsets = offsets - centres.offsets
         design = Design(X, centre, plan.has_intercept, threads)
-        return Observations(design, plan.family, self.labels, self.weights, offsets)
+        data = Observations(design, plan.family, self.labels, self.weights, offsets)
+        if self.trials is not None:
+            data.trials = self.trials
+        return data
 
 
 class Block(NamedTuple):
@@ -74,22 +81,32 @@ class Block(NamedTuple):
     weights: Floats | None
     offset: ArrayLike | None
     is_declared: bool = False  # y has a categorical type
+    trials: Floats | None = None  # if given, `labels` has shares, and `weights` include them
 
     @classmethod
     def read(cls, arguments: Arguments, reader: Reader | None) -> Self:
-        X, y, sample_weight, offset = arguments
+        X, y, sample_weight, offset, trials = arguments
         if reader is not None:  # only a summary reads its rows with a fitted model's reader
-            require_same_index(X, y=y, sample_weight=sample_weight, offset=offset)
+            require_same_index(X, y=y, sample_weight=sample_weight, offset=offset, trials=trials)
         features, n_rows, schema = read_features(X if reader is None else reader.features(X))
-        classes, labels = read_labels(y, n_rows)
+        classes, labels, counts = read_targets(y, trials, n_rows)
         weights = as_some_weights(sample_weight, n_rows)
-        return cls(features, schema, classes, labels, weights, offset, is_categorical(y))
+        if counts is not None:
+            weights = counts if weights is None else weights * counts
+        is_declared = counts is not None or is_categorical(y)
+        return cls(features, schema, classes, labels, weights, offset, is_declared, counts)
+
+    def as_targets(self) -> Targets:
+        return Targets(self.classes, self.labels, self.trials)
 
     def metadata(self, has_class_weights: bool) -> Metadata:
         totals, largest = None, 1.0 if self.weights is None else self.weights.max()
+        has_shares, n_classes = self.trials is not None, len(self.classes)
         if has_class_weights or self.weights is not None:
-            totals = np.bincount(self.labels.astype(np.intp), self.weights)[None].astype(float)
-        return Metadata(self.schema, self.classes, totals, largest, self._value_counts())
+            family = family_for(max(n_classes, 2), has_shares)
+            totals = family.class_totals(self.labels, self.weights)[None, :n_classes]
+        counts = self._value_counts()
+        return Metadata(self.schema, self.classes, totals, largest, counts, has_shares)
 
     def encoded(self, plan: EncodingPlan) -> Encoded:
         X, labels, weights, offsets = self.X, self.labels, self.weights, None
@@ -103,11 +120,10 @@ class Block(NamedTuple):
             *_, places = join_classes(plan.classes, self.classes)
             labels = plan.family.targets_of(places)[labels.astype(np.intp)]
         if plan.class_factors is not None:
-            factors = plan.class_factors[labels.astype(np.intp)]
-            weights = factors if weights is None else factors * weights
+            labels, weights = plan.family.with_class_factors(labels, weights, plan.class_factors)
         if self.offset is not None:
             offsets = as_offsets(self.offset, len(labels), plan.family.n_outputs)
-        return Encoded(X, labels, weights, offsets)
+        return Encoded(X, labels, weights, offsets, self.trials)
 
     def _value_counts(self) -> ValueCounts:
         counts, labels = None, {}

@@ -1,7 +1,7 @@
 """How the columns of a frame become those of a matrix. Learning and applying are separate steps."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, NoReturn, Self, TypeAlias
 
@@ -82,6 +82,29 @@ class Encoding:
     @property
     def width(self) -> int:
         return self._starts[-1]
+
+    def with_levels_of(self, columns: Mapping[str, Column]) -> "Encoding":
+        """Itself, unless these rows have new levels. Sorted levels stay so; others come last."""
+        levels = dict(self.levels)
+        for index, (name, column) in enumerate(zip(self.columns, columns.values(), strict=True)):
+            if isinstance(column, Factor) and name in levels:
+                places = self._level_places(index, column, "auto")
+                if new := [column.levels[k] for k in np.flatnonzero(places == _UNSEEN)]:
+                    is_sorted = column.order is None and levels[name] == sorted(levels[name])
+                    levels[name] = sorted(levels[name] + new) if is_sorted else levels[name] + new
+        return self if levels == self.levels else replace(self, levels=levels)
+
+    def places_of(self, earlier: "Encoding") -> Array:
+        """Where the columns of its matrix lie, before `with_levels_of` gave this encoding."""
+        return np.array(
+            [
+                start if known is None else known[level]
+                for name, start, known in zip(
+                    self.columns, self._starts, self._places, strict=False
+                )
+                for level in earlier._kept(name)
+            ]
+        )
 
     def apply(self, columns: Mapping[str, Column], unseen_levels: str = "error") -> Features:
         """The matrix of some rows. Which block holds a column depends on no row."""

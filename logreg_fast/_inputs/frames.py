@@ -75,6 +75,13 @@ class Reader(NamedTuple):
             return few
         return encoding.apply(table.columns(encoding.levels), self.unseen_levels)
 
+    def with_levels_of(self, X: ArrayLike) -> "Reader":
+        """One whose encoding has a column for any new level in these rows."""
+        if self.encoding is None or not self.encoding.levels or (table := _as_table(X)) is None:
+            return self
+        encoding = _matched(table, self.encoding, self.estimator)
+        return self._replace(encoding=encoding.with_levels_of(table.columns(encoding.levels)))
+
 
 def is_dask(values: object) -> bool:
     """Whether this is a Dask array, frame or series, found out without importing Dask."""

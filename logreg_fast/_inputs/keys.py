@@ -23,7 +23,8 @@ def read_keys(values: Any, name: str, n_rows: int) -> tuple[Array, Indices]:
     array = from_list(values) if isinstance(values, list | tuple) else as_array(values)
     if array.shape not in ((n_rows,), (n_rows, 1)):
         raise ValueError(
-            f"{name} must have one key for each of the {n_rows} rows, but has shape {array.shape}."
+            f"{name} must have one key for each of the {n_rows} rows, but has shape {array.shape}. "
+            "To group by several columns, join them into one."
         )
     array = array.ravel()
     try:

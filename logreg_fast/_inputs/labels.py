@@ -39,7 +39,8 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
         labels = labels[:, 0]
     if labels.ndim != 1:
         found = f"has shape {labels.shape}" if labels.ndim else f"is {y!r:.60}"
-        raise ValueError(f"y should be a 1d array of class labels, but {found}.")
+        advice = " For a count or a probability of each class, pass trials." * (labels.ndim == 2)
+        raise ValueError(f"y should be a 1d array of class labels, but {found}.{advice}")
     if len(labels) != n_rows:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {n_rows} rows, {len(labels)} labels."

@@ -59,9 +59,13 @@ class Metadata(NamedTuple):
     totals: Floats | None  # blocks x classes: the sums of the sample weights, if weights matter
     largest_weight: float
     value_counts: ValueCounts
+    has_shares: bool = False  # then every block has all the classes, in the order of y's columns
 
     def merged(self, later: "Metadata") -> "Metadata":
         classes, ours, theirs = join_classes(self.classes, later.classes)
+        if self.has_shares:
+            classes, ours = self.classes, np.arange(len(self.classes))
+            theirs = ours
         value_counts = self.value_counts.merged(later.value_counts, ours, theirs, len(classes))
         totals = None
         if self.totals is not None and later.totals is not None:
@@ -71,7 +75,8 @@ class Metadata(NamedTuple):
             totals[: len(self.totals), ours] = self.totals
             totals[len(self.totals) :, theirs] = later.totals
         largest = max(self.largest_weight, later.largest_weight)
-        return Metadata(self.schema.merged(later.schema), classes, totals, largest, value_counts)
+        schema = self.schema.merged(later.schema)
+        return Metadata(schema, classes, totals, largest, value_counts, self.has_shares)
 
 
 @dataclass(slots=True)
@@ -84,10 +89,11 @@ class EncodingPlan:
     is_sparse: bool  # some block is, so all must be
     has_intercept: bool
     is_centred: bool
+    has_shares: bool
 
     @property
     def family(self) -> Family:
-        return family_for(len(self.classes))
+        return family_for(len(self.classes), self.has_shares)
 
 
 def decide(
@@ -101,10 +107,18 @@ def decide(
             f"y has only one class, {classes.tolist()[0]!r}. A fit needs at least two."
         )
     if metadata.totals is not None:
+        if metadata.has_shares and metadata.largest_weight == 0:
+            raise ValueError("No row has any trials and any weight, which leaves nothing to fit.")
         require_usable(metadata.largest_weight)
         if class_weight is not None:
             factors = class_factors(class_weight, classes, metadata.totals.sum(axis=0))
     is_centred = has_intercept and not as_given
     return EncodingPlan(
-        classes, factors, encoding, metadata.schema.is_sparse, has_intercept, is_centred
+        classes,
+        factors,
+        encoding,
+        metadata.schema.is_sparse,
+        has_intercept,
+        is_centred,
+        metadata.has_shares,
     )

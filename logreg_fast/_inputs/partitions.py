@@ -54,9 +54,11 @@ class Partitions:
             refuse_shape((0, X.shape[1]))
         self.spans = [span for span in pairwise(edges["X"]) if span[0] < span[1]]
 
+        has_counts = arguments.trials is not None
+
         def recut(name: str, values: Any) -> list[Piece]:
             if name not in blocks:
-                tasks = _cut_in_memory(name, values, self.spans, will_reread)
+                tasks = _cut_in_memory(name, values, self.spans, will_reread, has_counts)
                 return [Piece(t, b - a) for t, (a, b) in zip(tasks, self.spans, strict=True)]
             _require_length(name, edges[name][-1], n_rows)
             return [_rows_of(blocks[name], edges[name], *span) for span in self.spans]
@@ -169,14 +171,16 @@ def _rows_of(blocks: list[Piece], edges: list[int], start: int, stop: int) -> Pi
 
 
 def _cut_in_memory(
-    name: str, values: Any, spans: list[tuple[int, int]], will_reread: bool
+    name: str, values: Any, spans: list[tuple[int, int]], will_reread: bool, has_counts: bool
 ) -> list[Any]:
     if values is None:
         return [None] * len(spans)
     n_rows = spans[-1][1]
     # pandas' index stays, to be compared with that of X, and so does the type of declared classes.
-    if not (hasattr(values, "iloc") or (name == "y" and is_categorical(values))):
-        values = as_labels(values, n_rows) if name == "y" else as_numbers(values, name)
+    are_labels = name == "y" and not has_counts
+    is_typed = is_categorical(values) if are_labels else name == "y" and hasattr(values, "columns")
+    if not (hasattr(values, "iloc") or is_typed):
+        values = as_labels(values, n_rows) if are_labels else as_numbers(values, name)
         if not values.ndim:
             return [float(values)] * len(spans)
     _require_length(name, len(values), n_rows)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._problem.family import Family, family_for
+from .._problem.family import Family, family_for, restricted_targets
 from .._problem.observations import Observations
 from .._typing import Floats, Indices
 
@@ -51,10 +51,9 @@ class PresentClasses(NamedTuple):
 
 def with_only(data: Observations, present: PresentClasses) -> Observations:
     """The rows of absent classes get any label, since they have no weight."""
-    labels, family = data.labels, present.family
-    targets = family.targets_of(np.searchsorted(present.indices[:-1], labels))
+    family, targets = restricted_targets(data.family, data.targets, present.indices)
     offsets = None if data.offsets is None else present.restrict(data.offsets)
     fewer = Observations(data.design, family, targets, data.weights, offsets)
     fewer.first_row = data.first_row
-    fewer.is_absent = ~np.isin(labels, present.indices)
+    fewer.is_absent = ~np.isin(data.labels, present.indices)
     return fewer

@@ -33,8 +33,8 @@ def refuse_fractions(classes: Array, labels: Array) -> None:
         raise ValueError(
             f"Unknown label type: continuous. y has {len(classes):,} distinct values, such as "
             f"{fraction!s} in row {row_number((labels == fraction).argmax())}, but a classifier "
-            "needs class labels. Convert them to text if they name classes. For a rate, give the "
-            "row twice, with labels 1 and 0 and the successes and failures as sample_weight."
+            "needs class labels. Convert them to text if they name classes. For rates or soft "
+            "labels, pass trials=1, and for counts of successes, the number of trials."
         )
 
 

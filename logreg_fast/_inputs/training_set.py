@@ -109,6 +109,7 @@ def read_training_set(
     sample_weight: ArrayLike | None,
     *,
     offset: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     penalised: bool,
     exempt: Container[object] = (),
     class_weight: object = None,
@@ -123,7 +124,8 @@ def read_training_set(
     columns whose names or positions are `exempt` from the penalty. With a fitted model's
     `reader`, no encoding is learned.
     """
-    arguments, has_class_weights = Arguments(X, y, sample_weight, offset), class_weight is not None
+    arguments = Arguments(X, y, sample_weight, offset, trials)
+    has_class_weights = class_weight is not None
 
     def is_free(position: int, name: str) -> bool:
         return not penalised or position in exempt or name in exempt
@@ -146,7 +148,8 @@ def read_training_set(
     training = TrainingSet(
         plan.classes, data, centres.columns, centres.offsets, encoding, plan.class_factors
     )
-    return training if sample_weight is None and not has_class_weights else training.on_rows(data)
+    is_unweighted = sample_weight is None and trials is None and not has_class_weights
+    return training if is_unweighted else training.on_rows(data)
 
 
 def _fault(data: Observations, names: list[str] | None) -> ValueError | None:

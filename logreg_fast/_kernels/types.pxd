@@ -61,7 +61,7 @@ cdef api enum Pointwise:
     # What a pass does with each row's logits. See loss/pointwise.pxi.
     LOGISTIC_LOSS, LOGISTIC_HESSIAN, LOGISTIC_DUAL_POINT
     SOFTMAX_LOSS, SOFTMAX_HESSIAN, SOFTMAX_DUAL_POINT
-    GIVEN, GIVEN_FOR_SQUARES, LOGISTIC_SHARE_LOSS
+    GIVEN, GIVEN_FOR_SQUARES, LOGISTIC_SHARE_LOSS, SOFTMAX_SHARE_LOSS
 
 cdef api struct RowData:
     # What a pointwise function reads and writes.

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core import tuning
 from .._inputs.containers import as_array
+from .._inputs.counts import Targets, read_targets
 from .._inputs.labels import from_list
 
 T = TypeVar("T")
@@ -53,26 +54,18 @@ class PerModel(Generic[T]):
 
     def take(self, models: range) -> T:
         """Their rows one after another, or only one model's if all share them."""
-        return self._shared if self.is_shared else self._read_models(models)
+        return self._shared if self.is_shared else _naming_models(self._read_models, models)
 
     def in_parts(self) -> Iterator[T]:
-        stride = 1 + tuning.CHECKED_ENTRIES // self._n_rows
-        every = range(self.n_models)
-        return (self.take(every[first : first + stride]) for first in every[::stride])
+        return map(self.take, _parts(self.n_models, self._n_rows))
 
     def _read_models(self, models: range) -> T:
         values = self._values[models.start : models.stop]
         values = values.toarray() if hasattr(values, "toarray") else values
         if values.shape[1] < self._n_rows:
             values = values.repeat(self._n_rows, axis=1)
-        try:
-            joined = values.reshape(-1, *values.shape[2:])
-            return self._read(joined, len(joined))
-        except ValueError:
-            for model, own in zip(models, values, strict=True):
-                with naming(f"model {model}"):
-                    self._read(own, self._n_rows)
-            raise
+        joined = values.reshape(-1, *values.shape[2:])
+        return self._read(joined, len(joined))
 
 
 def count_models(counts: dict[str, int]) -> int:
@@ -82,3 +75,51 @@ def count_models(counts: dict[str, int]) -> int:
         found = ", ".join(f"{name} has {count}" for name, count in long.items())
         raise ValueError(f"The arguments differ in their number of models: {found}.")
     return next(iter(long.values()), 1)
+
+
+class PerModelCounts:
+    """y with trials, read together as `PerModel` reads one argument."""
+
+    def __init__(self, y: Any, trials: Any, n_rows: int) -> None:
+        shape = np.shape(y)
+        has_classes = hasattr(y, "columns") or len(shape) == 3
+        has_classes |= len(shape) == 2 and shape[0] == n_rows != shape[1]
+        self._y = PerModel(y, "y", n_rows, lambda values, _: values, 1 + has_classes)
+        self._trials = PerModel(trials, "trials", n_rows, lambda values, _: values)
+        self._n_rows = n_rows
+        self.n_models = count_models({"y": self._y.n_models, "trials": self._trials.n_models})
+        self.is_shared = self.n_models == 1
+        if self.is_shared:
+            self._shared = self._read(range(1))
+
+    def take(self, models: range) -> Targets:
+        return self._shared if self.is_shared else _naming_models(self._read, models)
+
+    def in_parts(self) -> Iterator[Targets]:
+        return map(self.take, _parts(self.n_models, self._n_rows))
+
+    def _read(self, models: range) -> Targets:
+        y, trials = (each.take(models) for each in (self._y, self._trials))
+        if self._y.is_shared and len(models) > 1:
+            found = read_targets(y, np.ravel(trials)[: self._n_rows], self._n_rows)
+            y = np.concatenate([as_array(y)] * len(models))
+            return read_targets(y, trials, len(y))._replace(classes=found.classes)
+        if self._trials.is_shared and np.ndim(trials):
+            trials = np.tile(np.ravel(as_array(trials)), len(models))
+        return read_targets(y, trials, len(models) * self._n_rows)
+
+
+def _parts(n_models: int, n_rows: int) -> Iterator[range]:
+    every, stride = range(n_models), 1 + tuning.CHECKED_ENTRIES // n_rows
+    return (every[first : first + stride] for first in every[::stride])
+
+
+def _naming_models(read: Callable[[range], T], models: range) -> T:
+    """If they cannot be read together, each is read alone, for an error with its own rows."""
+    try:
+        return read(models)
+    except ValueError:
+        for model in models:
+            with naming(f"model {model}"):
+                read(range(model, model + 1))
+        raise

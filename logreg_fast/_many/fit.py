@@ -21,13 +21,14 @@ from .._progress import progress
 from .._solvers.solution import Stopping
 from .._typing import Array, ArrayLike, Floats
 from ..exceptions import ConvergenceWarning, SeparationWarning, warn
-from .fitting import CONVERGED, ONE_CLASS, SEPARATED, UNCONVERGED, Fitter, Solutions
+from .fitting import CONVERGED, NO_WEIGHT, ONE_CLASS, SEPARATED, UNCONVERGED, Fitter, Solutions
 from .models import ManyModels
 from .problems import Problems
 
 _OUTCOMES = {
     ONE_CLASS: "with only one class, which is then predicted for every row",
     SEPARATED: "with separated classes, so that the coefficients only show a direction",
+    NO_WEIGHT: "with no weight in any row, and so coefficients of zero",
     UNCONVERGED: "short of tol",
 }
 
@@ -39,6 +40,7 @@ def fit_many(
     groups: ArrayLike | str | None = None,
     sample_weight: ArrayLike | None = None,
     offset: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     C: ArrayLike | None = 1.0,
     **options: object,
 ) -> ManyModels:
@@ -60,6 +62,8 @@ def fit_many(
         The weights of the rows. For a bootstrap, they count how often each row was drawn.
     offset : float or array-like of shape (n_samples,) or (n_models, n_samples), default=None
         Added to the linear predictor. With more than two classes, it has a last axis for them.
+    trials : float or array-like of shape (n_samples,) or (n_models, n_samples), default=None
+        With trials, y counts successes. If it counts each class, it has a last axis for them.
     C : float or array-like of shape (n_models,), default=1.0
         The inverse strength of the penalty; `np.inf` for none. Groups are in sorted order.
     **options : object
@@ -91,7 +95,7 @@ def fit_many(
     spellings.check_ignored(template.dual, template.intercept_scaling, template.random_state)
     settings.flag(template.warm_start, "warm_start")
     Cs = _read_Cs(C, template)
-    problems, found = fit_all(template, Arguments(X, y, sample_weight, offset), groups, Cs)
+    problems, found = fit_all(template, Arguments(X, y, sample_weight, offset, trials), groups, Cs)
     warn_unless_all_converged(found.status, problems, "models", "status")
     l1_ratio = spellings.lasso_share(template.penalty, template.l1_ratio)
     template.set_params(penalty=spellings.UNSET, alpha=None, l1_ratio=l1_ratio)

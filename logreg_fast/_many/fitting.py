@@ -28,8 +28,8 @@ from .errors import standard_errors
 from .problems import Piece, Problems
 from .shared_passes import N_SHARING, SharedPasses
 
-CONVERGED, UNCONVERGED, SEPARATED, ONE_CLASS = STATUSES = (
-    *("converged", "not converged", "separated", "one class"),
+CONVERGED, UNCONVERGED, SEPARATED, ONE_CLASS, NO_WEIGHT = STATUSES = (
+    *("converged", "not converged", "separated", "one class", "no weight"),
 )
 ReadPenalty: TypeAlias = Callable[[TrainingSet], Penalty]  # at C = 1
 
@@ -111,8 +111,14 @@ class Fitter:
         problems = self._problems
         if problems.varying != {"sample_weight"} or problems.n_models < tuning.FEWEST_POOLED:
             return None
+        # A coefficient that nothing in a resample determines would keep its start.
+        n_weights = problems.whole.n_columns * self._n_outputs
+        if self._penalty.at(self._Cs.max()).is_zero()[:n_weights].any():
+            return None
         parts = (np.reshape(part, (-1, problems.n_rows)) for part in problems.weights.in_parts())  # type: ignore[arg-type]
         mean = reduce(np.add, (part.sum(axis=0) for part in parts)) / problems.n_models
+        if (trials := problems.labels.take(range(1)).trials) is not None:
+            mean *= trials
         encoded = problems.piece(range(1)).encoded(0)._replace(weights=mean)
         pooled = Solutions.blank(1, self._n_outputs, problems.whole.n_columns, False)
         with suppress(NotFiniteError):  # the first model says where
@@ -185,6 +191,10 @@ class Fitter:
         at: int,
     ) -> None:
         plan = self._problems.plan
+        if encoded.weights is not None and not encoded.weights.any():
+            found.coefs[at], found.intercepts[at] = 0, 0
+            found.gaps[at], found.status[at] = np.inf, NO_WEIGHT
+            return
         centres = encoded.centres() if plan.is_centred else Centres()
         data = encoded.observations(plan, centres, self._threads)
         if len(present := np.flatnonzero(data.class_weights)) == 1:

@@ -54,12 +54,12 @@ class ManyModels(Saveable):
         Each model's `intercept_`.
     std_errs : ndarray of shape (n_models, n_outputs, n_columns) or None
         The model-based standard errors of `coefs`. They are None with a penalty, bounds, class
-        weights, fractional weights or over 5,000 coefficients. They are NaN for a constant column,
-        and for a model that did not converge, lacks a class or has collinear columns.
+        weights, fractional weights or over 5,000 coefficients. They are NaN for constant or
+        collinear columns, and for a model that did not converge or lacks a class.
     intercept_std_errs : ndarray of shape (n_models, n_outputs) or None
         The same for `intercepts`.
     status : ndarray of shape (n_models,)
-        "converged", "not converged", "separated" or "one class".
+        "converged", "not converged", "separated", "one class" or "no weight".
     converged : ndarray of shape (n_models,)
     gaps : ndarray of shape (n_models,)
         Each model's `gap_`: an upper bound on the relative gap to its optimum.
@@ -161,6 +161,9 @@ class ManyModels(Saveable):
 
     def __iter__(self) -> Iterator[LogisticRegression]:
         return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, key: object) -> bool:
+        return exact(key) in self._positions
 
     def __getitem__(self, index: Any) -> LogisticRegression:
         if isinstance(index, slice | list | np.ndarray):

@@ -12,9 +12,11 @@ from .._help import inherit_descriptions
 from .._inputs import spellings
 from .._inputs.block import Arguments
 from .._inputs.containers import as_array
+from .._inputs.counts import column_names
 from .._inputs.frames import is_dask, refuse_dask
-from .._inputs.labels import read_labels, refuse_no_labels
+from .._inputs.labels import class_indices, read_labels, refuse_no_labels
 from .._inputs.numbers import as_numbers, require
+from .._inputs.offsets import as_offsets
 from .._inputs.sparse import as_csr, is_sparse
 from .._inputs.targets import refuse_identifiers
 from .._logistic import LogisticRegression
@@ -134,7 +136,8 @@ class MultiLabelLogisticRegression(LinearClassifier):
         X : array-like, sparse matrix or frame of shape (n_samples, n_features)
             Finite numbers, dense or sparse, or a data frame. A Dask collection is refused.
         y : array-like, sparse matrix or frame of shape (n_samples, n_labels)
-            Zeros and ones, or a vector of class labels.
+            Zeros and ones, or a vector of class labels. As in scikit-learn, a dense array of one
+            column counts as a vector.
         sample_weight : float or array-like of shape (n_samples,), default=None
         offset : float or array-like of shape (n_samples, n_labels), default=None
             Finite numbers to add to each label's linear predictor, or one number for all.
@@ -157,7 +160,7 @@ class MultiLabelLogisticRegression(LinearClassifier):
         (2, 1)
         """
         refuse_dask(X, "A fit of many labels")
-        _, y, sample_weight, offset = Arguments(X, y, sample_weight, offset).in_memory()  # type: ignore[assignment]
+        _, y, sample_weight, offset, _ = Arguments(X, y, sample_weight, offset).in_memory()  # type: ignore[assignment]
         by_label, classes, is_matrix = _read_targets(y)
         n_rows = X.shape[0] if hasattr(X, "shape") else len(as_numbers(X, "X"))
         if by_label.shape[1] != n_rows:
@@ -166,12 +169,10 @@ class MultiLabelLogisticRegression(LinearClassifier):
             )
         if sample_weight is not None and as_numbers(sample_weight, "sample_weight").size > n_rows:
             raise ValueError(f"sample_weight must be one number for each of {n_rows} rows.")
-        offsets = offset if offset is None else as_numbers(offset, "offset").T
+        offsets = offset if offset is None else as_offsets(offset, n_rows, by_label.shape[0]).T
         Cs = np.array([spellings.inverse_strength(spellings.UNSET, self.C, False)])
         arguments = Arguments(X, by_label, sample_weight, offsets)
         problems, found = fit_all(self, arguments, None, Cs, classes=np.arange(2))
-        if problems.n_models != by_label.shape[0]:
-            raise ValueError(f"offset must have a column for each of {by_label.shape[0]} labels.")
         warn_unless_all_converged(found.status, problems, "labels", "status_")
         fitted = problems.whole.attributes() | {
             "classes_": classes,
@@ -252,9 +253,13 @@ class MultiLabelLogisticRegression(LinearClassifier):
     def _are_right(self, rows: Arguments) -> Array:
         if not self.multilabel_:
             return super()._are_right(rows)
+        if rows.trials is not None:
+            raise ValueError("A matrix of labels has no trials.")
         predicted, by_label = self.predict(rows.X, offset=rows.offset), _read_targets(rows.y)[0]
         if by_label.shape != predicted.shape[::-1]:
             raise ValueError(f"y must have shape {predicted.shape}, not {by_label.shape[::-1]}.")
+        if column_names(rows.y) and self.classes_.dtype == object:
+            predicted = predicted[:, class_indices(_read_targets(rows.y)[1], self.classes_)]
         return np.asarray(np.asarray(predicted == by_label.T).all(axis=1))
 
     def __sklearn_tags__(self) -> Any:
@@ -281,9 +286,9 @@ def _read_targets(y: Any) -> tuple[Any, Array, bool]:
     if array.ndim == 2 and (array.shape[1] != 1 or hasattr(y, "columns")):
         matrix = as_numbers(y, "y")
         require((matrix == 0) | (matrix == 1), matrix, "y", "hold only 0 and 1")
-        names = list(getattr(y, "column_names", getattr(y, "columns", [])))
-        if not matrix.shape[1] or len(set(names)) < len(names):
-            raise ValueError("y must have at least one column, and no two of the same name.")
+        names = column_names(y)
+        if not matrix.shape[1]:
+            raise ValueError("y must have at least one column.")
         return matrix.T, np.array(names, object) if names else np.arange(matrix.shape[1]), True
     classes, labels = read_labels(y if hasattr(y, "shape") else list(array), len(array))
     if len(classes) < 2:

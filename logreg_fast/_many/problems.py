@@ -1,18 +1,19 @@
 """The data of many models, checked once and handed out a few models at a time."""
 
 from collections.abc import Container
-from functools import partial, reduce
-from itertools import chain, pairwise
+from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._inputs.block import Arguments, Block, Encoded
 from .._inputs.containers import is_categorical
+from .._inputs.counts import Targets, read_targets
 from .._inputs.features import as_features
 from .._inputs.frames import read_features, refuse_dask
 from .._inputs.keys import read_keys, split_off_column
-from .._inputs.labels import join_classes, read_labels
+from .._inputs.labels import join_classes
 from .._inputs.metadata import Metadata, decide
 from .._inputs.numbers import as_numbers
 from .._inputs.offsets import as_offsets
@@ -23,7 +24,7 @@ from .._problem.design import Design
 from .._problem.observations import Observations
 from .._problem.storage import Features
 from .._typing import Array, Floats, Indices
-from .broadcasting import PerModel, count_models, naming
+from .broadcasting import PerModel, PerModelCounts, count_models, naming
 
 ONE_THREAD = Threads(1)
 
@@ -65,6 +66,13 @@ class Piece(NamedTuple):
 def as_stack(X: Any) -> Array | None:
     """X as an array with the models on its first axis, if it has three axes."""
     is_nested = isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) == 2
+    if is_nested and any(
+        hasattr(each, "columns") or np.shape(each) != np.shape(X[0]) for each in X
+    ):
+        raise ValueError(
+            "A list of frames, or of arrays that differ in shape, is no stack. Join them into one "
+            "table, and pass each row's key as groups."
+        )
     return as_numbers(X, "X") if is_nested or len(getattr(X, "shape", ())) == 3 else None
 
 
@@ -85,7 +93,7 @@ class Problems:
     ) -> None:
         """Any `classes` are known already, and need not all occur."""
         refuse_dask(arguments.X, "Fitting many models")
-        X, y, sample_weight, offset = arguments.in_memory()
+        X, y, sample_weight, offset, trials = arguments.in_memory()
         if isinstance(groups, str):
             X, groups = split_off_column(X, groups)
         stack = as_stack(X)
@@ -93,15 +101,24 @@ class Problems:
         if stack is not None and not len(stack):
             raise ValueError(f"X has shape {stack.shape}, and so no model to fit.")
         features, self.n_rows, schema = read_features(X if stack is None else stack[0])
-        self.labels = PerModel(y, "y", self.n_rows, read_labels)
+        self.labels: PerModel[Targets] | PerModelCounts = (
+            PerModel(y, "y", self.n_rows, lambda y, n_rows: read_targets(y, None, n_rows))
+            if trials is None
+            else PerModelCounts(y, trials, self.n_rows)
+        )
         self.weights = PerModel(sample_weight, "sample_weight", self.n_rows, as_some_weights)
 
         def is_free(position: int, name: str) -> bool:
             return not penalised or position in exempt or name in exempt
 
-        parts = self.labels.in_parts() if classes is None else [(classes, np.arange(len(classes)))]
-        is_declared = classes is not None or (self.labels.is_shared and is_categorical(y))
-        blocks = (Block(features, schema, found, y, None, None, is_declared) for found, y in parts)
+        known = None if classes is None else [Targets(classes, np.arange(len(classes)))]
+        is_declared = (
+            bool(known) or trials is not None or (self.labels.is_shared and is_categorical(y))
+        )
+        blocks = (
+            Block(features, schema, *part[:2], None, None, is_declared, part.trials)
+            for part in known or self.labels.in_parts()
+        )
         metadata = reduce(Metadata.merged, (block.metadata(False) for block in blocks))
         self.plan = plan = decide(metadata, is_free, None, fit_intercept, False)
         self.X = Block(features, schema, plan.classes, np.empty(0), None, None).encoded(plan).X
@@ -114,9 +131,13 @@ class Problems:
             pass
 
         design = Design(self.X, None, fit_intercept, ONE_THREAD)
-        data = Observations(design, plan.family, np.zeros(self.n_rows, np.float32))
+        data = Observations(design, plan.family, self._blank_targets())
         self.whole = TrainingSet(plan.classes, data, None, None, plan.encoding, None)
         self.has_offsets = offset is not None
+
+    def _blank_targets(self) -> Array:
+        like = self.labels.take(range(1)).targets
+        return np.zeros((self.n_rows, *like.shape[1:]), like.dtype)
 
     def _read_offsets(self, offset: Any, n_rows: int) -> Floats | None:
         return None if offset is None else as_offsets(offset, n_rows, self.plan.family.n_outputs)
@@ -168,15 +189,15 @@ class Problems:
         return f"{noun} {model}"
 
     def piece(self, models: range) -> Piece:
-        classes, labels = self.labels.take(models)
+        classes, labels, trials = self.labels.take(models)
         if len(classes) < len(self.plan.classes):
             places = join_classes(self.plan.classes, classes)[2]
             labels = places.astype(np.float32)[labels.astype(np.intp)]
-        X, rows, arrays = (
-            self.X,
-            None,
-            [labels, self.weights.take(models), self.offsets.take(models)],
-        )
+        weights = self.weights.take(models)
+        if trials is not None and weights is not None:  # either may be shared
+            weights = np.ravel(weights.reshape(-1, self.n_rows) * trials.reshape(-1, self.n_rows))
+        X, rows = self.X, None
+        arrays = [labels, trials if weights is None else weights, self.offsets.take(models)]
         bounds = self.n_rows * np.arange(len(models) + 1)
         if self._stack is not None:
             X = as_features(self._stack[models.start : models.stop].reshape(bounds[-1], -1))
@@ -192,16 +213,21 @@ class Problems:
         if piece.weights is not None:
             starts = piece.bounds[piece.bounds < len(piece.weights)]
             largest = np.maximum.reduceat(piece.weights, starts)
-            for k in largest.argmin(), largest.argmax():
+            if not largest.any() and self.varying.isdisjoint(["X", "y", "sample_weight"]):
+                require_usable(0)
+            for k in np.flatnonzero((largest > 0) & ~((largest > 1e-100) & (largest < 1e100))):
                 with naming(self.subject(models[k])):
                     require_usable(largest[k])
 
     def _with_class_weights(self, piece: Piece, models: range) -> Piece:
-        classes, weights = self.plan.classes, np.empty(piece.bounds[-1])
-        factors_of = partial(class_factors, self._class_weight, classes)
-        for k, (first, stop) in enumerate(pairwise(piece.bounds)):
-            labels, given = piece.own(piece.labels, k).astype(np.intp), piece.own(piece.weights, k)
-            with naming(self.subject(models[k])):
-                factors = factors_of(np.bincount(labels, given, len(classes)).astype(float))
-            weights[first:stop] = factors[labels] * (1 if given is None else given)
-        return piece._replace(weights=weights)
+        family, targets, weights = self.plan.family, [], []
+        for k, model in enumerate(models):
+            own = piece.own(piece.labels, k), piece.own(piece.weights, k)
+            factors = totals = family.class_totals(*own)
+            if totals.any():
+                with naming(self.subject(model)):
+                    factors = class_factors(self._class_weight, self.plan.classes, totals)
+            reweighted = family.with_class_factors(*own, factors)
+            targets.append(reweighted[0])
+            weights.append(reweighted[1])
+        return piece._replace(labels=np.concatenate(targets), weights=np.concatenate(weights))

@@ -38,6 +38,7 @@ from .problems import ONE_THREAD
 from .scan_columns import Columns
 from .scan_tests import Tester, Tests
 
+_GAP_UNIT = 1000  # of the log-likelihood
 _BLOCK_VALUES = 1 << 18  # of G that a task reads
 
 
@@ -63,7 +64,7 @@ class ScanResult:
         The rows in which the column has a value.
     status : ndarray of shape (n_tests,)
         "converged", or why there is no estimate: "constant", "collinear" (with the covariates),
-        "separated" or "not converged".
+        "one class" (where it has values), "separated" or "not converged".
     names : list of str or None
         The names of the columns if G was a frame, or else None.
     test : str
@@ -115,6 +116,7 @@ def scan(
     *,
     covariates: ArrayLike | None = None,
     offset: ArrayLike | None = None,
+    trials: ArrayLike | None = None,
     test: str = "wald",
     firth: str = "fallback",
     tol: float = 1e-4,
@@ -137,12 +139,16 @@ def scan(
         Columns that every model has. They must be complete, and not collinear.
     offset : float or array-like of shape (n_samples,), default=None
         Finite numbers to add to each row's linear predictor.
+    trials : float or array-like of shape (n_samples,), default=None
+        With trials, y counts successes.
     test : {"wald", "lr", "score"}, default="wald"
         Wald's test, the likelihood-ratio test or Rao's score test.
     firth : {"fallback", "always", "never"}, default="fallback"
         Which columns get Firth's fit and its penalised likelihood-ratio test. "fallback" means
         those that separate the classes, and so have no finite estimate.
     tol : float, default=1e-4
+        Each fit stops within 1,000 times `tol` squared of its highest log-likelihood, and then
+        takes one more Newton step.
     max_iter : int, default=1000
     n_jobs : int, default=None
     verbose : int, default=0
@@ -169,9 +175,11 @@ def scan(
     settings.one_of(test, "test", ("wald", "lr", "score"))
     settings.one_of(firth, "firth", ("fallback", "always", "never"))
     threads, is_verbose = SharedThreads(settings.thread_count(n_jobs)), settings.is_verbose(verbose)
-    stopping = Stopping(*settings.gap_and_steps(tol, max_iter), check=threads.check)
+    # A rare column's information does not grow with the rows, so its gap must not either.
+    gap, most_steps = settings.gap_and_steps(tol, max_iter)
+    stopping = Stopping(0, most_steps, True, _GAP_UNIT * gap, False, check=threads.check)
     columns = Columns(G)
-    data, null = _null_model(columns.n_rows, covariates, y, offset, firth == "always")
+    data, null = _null_model(columns.n_rows, covariates, y, offset, trials, firth == "always")
     tester, found = Tester(data, null, test, firth, stopping), Tests.blank(columns.n_columns)
     stride, reporting = 1 + _BLOCK_VALUES // columns.n_rows, threading.Lock()
 
@@ -182,7 +190,7 @@ def scan(
         try:
             tests = tester.test(block)
         except NotFiniteError:
-            column = first + np.nanmax(np.abs(block), axis=1).argmax()
+            column = first + np.abs(np.nan_to_num(block)).max(axis=1).argmax()
             raise ValueError(f"Column {column} of G is too large to compute with.") from None
         for array, values in zip(found, tests, strict=True):
             array[first : first + len(block)] = values
@@ -199,7 +207,7 @@ def scan(
 
 
 def _null_model(
-    n_rows: int, covariates: Any, y: ArrayLike, offset: ArrayLike | None, by_firth: bool
+    n_rows: int, covariates: Any, y: Any, offset: Any, trials: Any, by_firth: bool
 ) -> tuple[Observations, Floats]:
     """The covariates as dense, centred columns, and the optimum on them alone."""
     if is_dask(covariates):
@@ -209,17 +217,27 @@ def _null_model(
         X = X.to_frame() if hasattr(X, "to_frame") else np.reshape(X, (-1, 1))
     if shape[:1] != (n_rows,):
         raise ValueError(f"G has {n_rows} rows, but covariates has shape {shape}.")
-    with naming("the model of the covariates, where X stands for them"):
+    with naming("the fit of y to the covariates, here called X"):
         training = read_training_set(
-            X, y, None, offset=offset, penalised=False, fit_intercept=True, threads=ONE_THREAD
+            X,
+            y,
+            None,
+            offset=offset,
+            trials=trials,
+            penalised=False,
+            fit_intercept=True,
+            threads=ONE_THREAD,
         )
         if len(training.classes) > 2:
             raise ValueError(f"y has {len(training.classes)} classes, but a scan needs two.")
         validity.require_few_coefficients(training.n_columns + 2)
         with explaining_overflow(training):
             data = _as_dense(training, 0 if covariates is None else training.n_columns)
-            if covariates is not None:
-                validity.require_full_rank(training)
+            if (
+                covariates is not None
+                and (largest := validity.largest_information(data)).is_singular
+            ):
+                raise ValueError(validity.describe_collinearity(training, largest))
             return data, _optimum(replace(training, data=data), by_firth)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import core, tuning
-from .._inference import sums
+from .._inference import sums, validity
 from .._inputs.features import SPREAD_OUT
 from .._problem.design import Design
 from .._problem.objective import Objective
@@ -16,7 +16,7 @@ from .._solvers.solution import Stopping
 from .._solvers.solver import solve
 from .._typing import Array, Floats
 from .errors import standard_errors
-from .fitting import CONVERGED, SEPARATED, UNCONVERGED
+from .fitting import CONVERGED, ONE_CLASS, SEPARATED, UNCONVERGED
 
 CONSTANT, COLLINEAR = "constant", "collinear"
 STATUS_TYPE = np.array([CONVERGED, SEPARATED, UNCONVERGED, CONSTANT, COLLINEAR]).dtype
@@ -50,7 +50,10 @@ class Tester:
         self._firth_rows = core.FirthDatafit(data.design, data.family, data.targets)
         self._penalty = Penalty(np.zeros((1, data.design.n_terms + 1)))
         self._at = data.design.n_columns  # the tested column's place, before the intercept
-        self._rows_of_class = [np.flatnonzero(data.targets < 1), np.flatnonzero(data.targets)]
+        self._rows_of_class = [
+            np.flatnonzero(shares * data.row_weights)
+            for shares in data.family.class_shares(data.targets).T
+        ]
         self._null_value, _, hessian = sums.derivatives(data, null)
         self._variances = data.evaluate(null)[2][:, 0] * data.row_weights
         logits = data.logits(null)
@@ -74,7 +77,20 @@ class Tester:
         wanted = {"always": [CONVERGED, SEPARATED], "fallback": [SEPARATED], "never": []}
         if len(at := np.flatnonzero(np.isin(found.status, wanted[self._firth]))):
             self._fit_firth(columns[at], found, at)
+            for k in at[(found.status[at] == COLLINEAR) & (found.n_obs[at] < columns.shape[1])]:
+                for array, values in zip(found, self._firth_on_own_rows(columns[k]), strict=True):
+                    array[k] = values[0]
         return found
+
+    def _firth_on_own_rows(self, column: Floats) -> Tests:
+        """Without the covariates that are redundant where it has values, as a batch's dummy is."""
+        kept = self._data.take_rows(rows := np.flatnonzero(~np.isnan(column)))
+        is_needed = ~validity.largest_information(kept).is_dependent[1:]
+        X = np.asfortranarray(self._data.design.X[rows][:, is_needed])
+        design = Design(X, None, True, kept.threads)
+        data = Observations(design, kept.family, kept.targets, kept.weights, kept.offsets)
+        tester = Tester(data, core.null_model(data)[0], self._test, "always", self._stopping)
+        return tester.test(column[rows][None])
 
     def _screen(self, columns: Floats) -> Array:
         """A column separates by itself if its values in the two classes at most touch."""
@@ -83,7 +99,8 @@ class Tester:
         highs = np.array([np.fmax.reduce(each, axis=1) for each in of_classes])
         status = np.full(len(columns), CONVERGED, STATUS_TYPE)
         status[~(highs > lows[::-1]).all(axis=0)] = SEPARATED
-        status[~(highs.max(axis=0) > lows.min(axis=0))] = CONSTANT
+        status[np.isnan(highs).any(axis=0)] = ONE_CLASS
+        status[~(np.fmax(*highs) > np.fmin(*lows))] = CONSTANT
         return status
 
     def _batch(self, columns: Floats, datafit: core.LocalDatafit | None = None) -> core.Batch:
@@ -178,7 +195,7 @@ class Tester:
         """The penalised likelihood ratio of Heinze and Schemper (2002): both fits have the whole
         model's penalty."""
         batch, ones = self._batch(columns, self._firth_rows), np.ones(len(at))
-        stopping = replace(self._stopping, gap=min(self._stopping.gap, tuning.SCAN_FIRTH_GAP))
+        stopping = replace(self._stopping, gap=tuning.SCAN_FIRTH_GAP, absolute_gap=0)
         held = np.eye(1, len(self._null) + 1, self._at)
         starts = self._at_zero(self._null, len(at))
         null = batch.solve(self._penalty, ones, starts, stopping, held)

@@ -52,6 +52,7 @@ class SharedPasses:
             problems.varying == {"y"}
             and not problems.has_offsets
             and data.family.n_outputs == 1
+            and not data.family.has_shares
             and penalty.is_smooth
             and penalty.ridge[:n_columns].all()
             and Cs.min() == Cs.max() < np.inf

@@ -1,195 +1,24 @@
-"""The distributions of a row's target. What differs between two classes and more is decided here.
+"""The distributions of a row's target. What differs between them is decided by the family.
 
-A row has a logit for each *output*: one with two classes, and otherwise one for each class. Arrays
-have the outputs on their last axis. The core has each family's loss, null model and dual point, in
-problem/family.pxi.
+labelled.py has those whose rows have one label, and shares.py those whose rows count trials.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, ClassVar, TypeAlias
+from typing import TypeAlias
 
-import numpy as np
+from .._typing import Array, Indices
+from .labelled import Binomial, Multinomial
+from .shares import BinomialShares, MultinomialShares
 
-from .._core import core
-from .._kernels import kernels
-from .._typing import Array, Floats, Indices
-
-_ZERO = np.zeros(())  # NumPy compares with an array faster than with a Python number
-
-
-class _Categorical(ABC):
-    """A row's target is its label, the index of its class, in the float32 that the kernels read."""
-
-    n_outputs: int
-    is_shift_invariant: ClassVar[bool]  # whether adding a number to every logit changes nothing
-
-    def targets_of(self, labels: Array) -> Array:
-        return labels.astype(np.float32, copy=False)
-
-    def labels_of(self, targets: Array) -> Indices:
-        return targets.astype(np.int64)
-
-    def probabilities(self, logits: Floats) -> Floats:
-        """Of each output's class."""
-        return self.class_probabilities(logits)[:, -self.n_outputs :]
-
-    def class_probabilities(self, logits: Floats) -> Floats:
-        return _softmax(self.class_logits(logits))
-
-    def residuals(self, logits: Floats, targets: Array) -> Floats:
-        """p - y: the gradient of each row's loss in its logits."""
-        return np.ascontiguousarray(self.probabilities(logits) - self._indicators(targets))
-
-    @abstractmethod
-    def class_logits(self, logits: Floats) -> Floats:
-        """A logit for each class, whose softmax is the probabilities."""
-
-    @abstractmethod
-    def from_class_logits(self, class_logits: Floats) -> Floats:
-        """The logits that give the same probabilities."""
-
-    @abstractmethod
-    def predicted_labels(self, logits: Floats) -> Array:
-        """The likeliest class of each row, and of a tie the first. It takes Dask arrays too."""
-
-    @abstractmethod
-    def one_against_rest(self, logits: Floats) -> Iterator[tuple[Floats, Floats | None]]:
-        """For each output: log(p / (1 - p)), and its gradient in the logits, or None for 1."""
-
-    @abstractmethod
-    def hessian_diagonal(self, curvatures: Floats) -> Floats:
-        """p (1 - p), from what a pass for the loss leaves behind."""
-
-    # A margin is the logit of a row's own class less that of another. Each output has one.
-
-    @abstractmethod
-    def has_margin(self, targets: Array) -> Array:
-        """False where an output would compare a row's class with itself."""
-
-    @abstractmethod
-    def margins(self, logits: Floats, targets: Array) -> Floats:
-        """They are linear in the logits."""
-
-    @abstractmethod
-    def from_margins(self, margins: Floats, targets: Array) -> Floats:
-        """Logits that have these margins."""
-
-    @abstractmethod
-    def margin_gradient(self, is_counted: Array, targets: Array) -> Floats:
-        """The gradient in the logits of the sum of a row's counted margins."""
-
-    @abstractmethod
-    def _indicators(self, targets: Array) -> Array:
-        """y: whether each output's class is the row's own."""
-
-
-class Binomial(core.Binomial, _Categorical):
-    """Two classes, with one output: the log-odds of the second."""
-
-    is_shift_invariant = False
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Binomial, ()
-
-    @staticmethod
-    def sigmoid(logits: Floats) -> Floats:
-        probabilities = np.empty(logits.shape)
-        kernels.sigmoid(np.ascontiguousarray(logits).ravel(), probabilities.ravel())
-        return probabilities
-
-    @staticmethod
-    def signs(targets: Array) -> Floats:
-        """The labels as -1 and 1."""
-        return np.where(targets > 0, 1.0, -1.0)
-
-    def class_logits(self, logits: Floats) -> Floats:
-        both = np.zeros((*logits.shape[:-1], 2), order="F")
-        both[..., 1:] = logits
-        return both
-
-    def from_class_logits(self, class_logits: Floats) -> Floats:
-        return np.diff(class_logits)
-
-    def predicted_labels(self, logits: Floats) -> Array:
-        return logits[:, 0] > _ZERO
-
-    def one_against_rest(self, logits: Floats) -> Iterator[tuple[Floats, Floats | None]]:
-        yield logits[:, 0], None
-
-    def hessian_diagonal(self, curvatures: Floats) -> Floats:
-        return curvatures
-
-    def has_margin(self, targets: Array) -> Array:
-        return np.ones((len(targets), 1), bool)
-
-    def margins(self, logits: Floats, targets: Array) -> Floats:
-        return self.signs(targets)[:, None] * logits
-
-    def from_margins(self, margins: Floats, targets: Array) -> Floats:
-        return self.margins(margins, targets)
-
-    def margin_gradient(self, is_counted: Array, targets: Array) -> Floats:
-        return self.margins(is_counted, targets)
-
-    def _indicators(self, targets: Array) -> Array:
-        return targets[:, None]
-
-
-class Multinomial(core.Multinomial, _Categorical):
-    """Three or more classes, with an output for each."""
-
-    is_shift_invariant = True
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Multinomial, (self.n_classes,)
-
-    def class_logits(self, logits: Floats) -> Floats:
-        return logits
-
-    def from_class_logits(self, class_logits: Floats) -> Floats:
-        return class_logits
-
-    def predicted_labels(self, logits: Floats) -> Array:
-        labels: Array = logits.argmax(1)
-        return labels
-
-    def one_against_rest(self, logits: Floats) -> Iterator[tuple[Floats, Floats | None]]:
-        for k in range(self.n_classes):
-            others = logits.copy()
-            others[:, k] = -np.inf
-            gradient = np.ascontiguousarray(-_softmax(others))
-            gradient[:, k] = 1
-            yield logits[:, k] - np.logaddexp.reduce(others, axis=1), gradient
-
-    def hessian_diagonal(self, curvatures: Floats) -> Floats:
-        return curvatures * (1 - curvatures)
-
-    def has_margin(self, targets: Array) -> Array:
-        return ~self._indicators(targets)
-
-    def margins(self, logits: Floats, targets: Array) -> Floats:
-        own: Floats = np.take_along_axis(logits, self.labels_of(targets)[:, None], axis=1)
-        return own - logits
-
-    def from_margins(self, margins: Floats, targets: Array) -> Floats:
-        return -margins
-
-    def margin_gradient(self, is_counted: Array, targets: Array) -> Floats:
-        n_counted = is_counted.sum(axis=1, keepdims=True)
-        return np.where(self._indicators(targets), n_counted, -1.0 * is_counted)
-
-    def _indicators(self, targets: Array) -> Array:
-        is_own: Array = targets[:, None] == np.arange(self.n_classes)
-        return is_own
-
+__all__ = ["Binomial", "Family", "family_for", "family_with_outputs", "restricted_targets"]
 
 Family: TypeAlias = Binomial | Multinomial
 
 
 @lru_cache
-def family_for(n_classes: int) -> Family:
+def family_for(n_classes: int, has_shares: bool = False) -> Family:
+    if has_shares:
+        return BinomialShares() if n_classes == 2 else MultinomialShares(n_classes)
     return Binomial() if n_classes == 2 else Multinomial(n_classes)
 
 
@@ -199,8 +28,10 @@ def family_with_outputs(n_outputs: int) -> Family:
     return Binomial() if n_outputs == 1 else Multinomial(n_outputs)
 
 
-def _softmax(logits: Floats) -> Floats:
-    logits = np.asfortranarray(logits)  # NumPy reduces short rows slowly
-    odds: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
+def restricted_targets(family: Family, targets: Array, classes: Indices) -> tuple[Family, Array]:
+    """For only these classes. A row of any other must have no weight, and gets any target."""
+    fewer = family_for(len(classes), family.has_shares)
+    if not family.has_shares:
+        return fewer, fewer.targets_of(classes[:-1].searchsorted(family.labels_of(targets)))
+    counts = family.class_shares(targets)[:, classes]
+    return fewer, fewer.targets_of_counts(counts, counts.sum(axis=1))

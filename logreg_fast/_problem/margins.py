@@ -2,7 +2,9 @@
 
 A *pair* is a row with positive weight and one of those other classes. Arrays over pairs have a
 column for each output. An infinite offset takes a pair out of a problem, with its loss and its
-curvature. Each function here works on one block of rows, for `Rows.reduce` or `Rows.transformed`.
+curvature. A pair is *tied* if its row has a share in both classes, so that a ray must leave its
+margin as it is. Each function here works on one block of rows, for `Rows.reduce` or
+`Rows.transformed`.
 """
 
 from collections.abc import Sequence
@@ -37,7 +39,8 @@ def rows_in_pairs(data: Observations) -> Observations:
     """Those that are in any, and the first with weight of each class, so that none is absent."""
     is_kept = np.asarray(_is_pair(data).any(axis=1))
     counted = np.arange(len(is_kept)) if data.weights is None else np.flatnonzero(data.weights)
-    is_kept[counted[np.unique(data.labels[counted], return_index=True)[1]]] = True
+    if len(counted):
+        is_kept[counted[data.family.class_shares(data.targets[counted]).argmax(axis=0)]] = True
     is_kept[0] = True  # a block of rows cannot be empty
     return data.take_rows(np.flatnonzero(is_kept))
 
@@ -75,13 +78,16 @@ def length_to_saturate(
 def count_signs(data: Observations) -> Floats:
     """For each coefficient, how many pairs gain as it rises alone, and how many lose."""
     effects = data.family.margin_gradient(_is_pair(data), data.targets)
+    counts = np.abs(effects)
+    if (is_tied := _is_tied(data)) is not None:
+        counts += 2 * np.abs(data.family.margin_gradient(is_tied, data.targets))
     net, total = np.zeros((2, data.design.n_terms, data.family.n_outputs))
     n_columns = data.design.n_columns
     for rows, piece in data.design.mapped(np.sign):
         net[:n_columns] += piece.transposed_times(effects[rows]).reshape(n_columns, -1)
-        sizes = piece.transposed_times(np.abs(effects[rows]), squared=True)
+        sizes = piece.transposed_times(counts[rows], squared=True)
         total[:n_columns] += sizes.reshape(n_columns, -1)
-    net[n_columns:], total[n_columns:] = effects.sum(axis=0), np.abs(effects).sum(axis=0)
+    net[n_columns:], total[n_columns:] = effects.sum(axis=0), counts.sum(axis=0)
     return np.array([total + net, total - net]).reshape(2, -1) / 2
 
 
@@ -128,6 +134,11 @@ def _is_pair(data: Observations) -> Array:
     return is_pair if data.offsets is None else is_pair & np.isfinite(data.offsets)
 
 
+def _is_tied(data: Observations) -> Array | None:
+    is_tied = data.family.is_tied(data.targets)
+    return None if is_tied is None else is_tied & _is_pair(data)
+
+
 def _margins(data: Observations, logits: Floats) -> Floats:
     return data.family.margins(logits, data.targets)
 
@@ -135,7 +146,8 @@ def _margins(data: Observations, logits: Floats) -> Floats:
 def _pair_losses(data: Observations, coefficients: Floats) -> Floats:
     """Lower bounds on -s log(1 - p), where p is of the other class: s p, or s p (1 - p)."""
     losses = data.evaluate(coefficients)[2]
-    return losses if data.weights is None else losses * data.weights[:, None]
+    losses = losses if data.weights is None else losses * data.weights[:, None]
+    return losses if (is_tied := _is_tied(data)) is None else np.where(is_tied, np.inf, losses)
 
 
 def _moves(data: Observations, direction: Floats) -> tuple[Array, Array]:
@@ -144,6 +156,8 @@ def _moves(data: Observations, direction: Floats) -> tuple[Array, Array]:
     table = direction.reshape(data.design.n_terms, -1)
     # Rounding error is relative to each row's own terms, so an outlier widens only its own.
     noise = tuning.RAY_ROUNDING * row_sizes(data, np.abs(table).max(axis=1))[:, None]
+    if (is_tied := _is_tied(data)) is not None:
+        rates = np.where(is_tied, -np.abs(rates), rates)
     return rates < -noise, rates > tuning.RAY_LEAST_GAIN * noise
 
 

@@ -22,6 +22,7 @@ class Observations(core.LocalDatafit):
     family: Family
     first_row = 0  # the number that messages give it, if these rows are one partition of many
     is_absent: Array | None = None  # the rows whose class has no weight, and whose label is lost
+    trials: Floats | None = None  # of each row, which its weight includes. Subsets drop them
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = self.design, self.family, self.targets, self.weights, self.offsets
@@ -54,6 +55,13 @@ class Observations(core.LocalDatafit):
     def row_weights(self) -> Floats:
         return np.ones(self.design.n_rows) if self.weights is None else self.weights
 
+    @property
+    def copies(self) -> Floats:
+        """Each row's weight without its trials, or zero if it has none."""
+        if self.trials is None:
+            return self.row_weights
+        return self.row_weights / np.maximum(self.trials, 5e-324)
+
     def reduce(
         self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
     ) -> T:
@@ -84,7 +92,13 @@ class Observations(core.LocalDatafit):
 
     def reweighted(self, factors: Floats) -> "Observations":
         weights = factors if self.weights is None else factors * self.weights
-        return Observations(self.design, self.family, self.targets, weights, self.offsets)
+        data = Observations(self.design, self.family, self.targets, weights, self.offsets)
+        data.trials = self.trials
+        return data
+
+    def with_class_factors(self, factors: Floats) -> "Observations":
+        targets, weights = self.family.with_class_factors(self.targets, self.weights, factors)
+        return Observations(self.design, self.family, targets, weights, self.offsets)
 
     def logits(self, coefficients: Floats) -> Floats:
         """x_i W + offset_i, for each row."""

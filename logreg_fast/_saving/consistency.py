@@ -37,6 +37,8 @@ def check_fitted(fitted: Mapping[str, Any]) -> None:
     if "encoding_" in fitted:
         _check_names(fitted, fitted["encoding_"])
     _check_report(fitted)
+    if "_memory_" in fitted:
+        _check_memory(fitted["_memory_"], n_outputs, width)
     if any(name in fitted for name in _SEARCH):
         _check_search(fitted, n_outputs, width)
 
@@ -75,6 +77,21 @@ def _check_report(fitted: Mapping[str, Any]) -> None:
     for name in "n_iter_", "cost_history_":
         if name in fitted:
             _numbers(fitted[name], name)
+
+
+def _check_memory(memory: object, n_outputs: int, width: int) -> None:
+    """What `partial_fit` goes on from."""
+    match memory:
+        case (np.ndarray() as curvature, None | np.ndarray() as centre, float(C), float(value)):
+            sizes = [(width + n) * n_outputs for n in (0, 1)]
+            shapes = [(size, size) for size in sizes] + [
+                (1 + n, width + n, n_outputs) for n in (0, 1)
+            ]
+            arrays = [curvature, *([] if centre is None else [centre]), np.array([C, value])]
+            fits = curvature.shape in shapes and (centre is None or centre.shape == (width,))
+            if fits and C > 0 and all(a.dtype.kind == "f" and np.isfinite(a).all() for a in arrays):
+                return
+    raise ValueError("_memory_ is not a finite summary of the rows of such a model.")
 
 
 def _check_search(fitted: Mapping[str, Any], n_outputs: int, width: int) -> None:

@@ -31,3 +31,4 @@ class Solution:
     n_iter: int
     converged: bool
     separation: Separation | None = None
+    curvature: Floats | None = None  # as `core.Solver.curvature` gives it, if it was asked for

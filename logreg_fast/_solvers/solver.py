@@ -16,15 +16,26 @@ _CONVERGED, _DIVERGING = core.Status.CONVERGED, core.Status.DIVERGING
 _OVERSHOT = core.Status.OVERSHOT
 
 
-def solve(objective: Objective, stopping: Stopping, start: Floats | None = None) -> Solution:
+def solve(
+    objective: Objective,
+    stopping: Stopping,
+    start: Floats | None = None,
+    with_curvature: bool = False,
+) -> Solution:
     """Minimise the objective, from `start` if that is better than the null model."""
     if compaction := Compaction.if_worthwhile(objective):
         smaller, start = compaction.objective, compaction.coefficients(start)
-        return compaction.spread(_solve(smaller, stopping, start))
-    return _solve(objective, stopping, start)
+        solver, solution = _solve(smaller, stopping, start)
+    else:
+        solver, solution = _solve(objective, stopping, start)
+    if with_curvature:
+        solution.curvature = solver.curvature(compaction is None)
+    return compaction.spread(solution) if compaction else solution
 
 
-def _solve(objective: Objective, stopping: Stopping, start: Floats | None) -> Solution:
+def _solve(
+    objective: Objective, stopping: Stopping, start: Floats | None
+) -> tuple[core.Solver, Solution]:
     is_warmed = False
     if start is None and stopping.max_iter:
         start = warm_starts.find(objective, stopping.gap, solve)
@@ -41,7 +52,7 @@ def _solve(objective: Objective, stopping: Stopping, start: Floats | None) -> So
             solver.resume()
     solution = conclude(solver, objective, stopping)
     solution.n_iter = solution.n_iter + n_before or int(is_warmed)
-    return solution
+    return solver, solution
 
 
 def conclude(solver: core.Solver, objective: Objective, stopping: Stopping) -> Solution:

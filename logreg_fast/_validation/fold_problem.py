@@ -37,7 +37,7 @@ class FoldProblem:
         if whole.class_factors is not None:  # which play no part in a score
             factors = whole.class_factors[weighted]
             self._class_totals = self._class_totals / factors
-            held_out = held_out.filtered(_without_factors, factors)
+            held_out = held_out.filtered(Observations.with_class_factors, 1 / factors)
             assert held_out is not None
         self._held_out = held_out
 
@@ -110,14 +110,9 @@ def _weightless(number: int, verb: str) -> ValueError:
 # The rest runs on each block of held-out rows.
 
 
-def _without_factors(data: Observations, class_factors: Floats) -> Observations:
-    assert data.weights is not None
-    weights = data.weights / class_factors[data.labels]
-    return Observations(data.design, data.family, data.targets, weights, data.offsets)
-
-
 def _of_classes(data: Observations, present: PresentClasses) -> Observations:
-    return with_only(data.reweighted(np.isin(data.labels, present.indices).astype(float)), present)
+    is_present = np.isin(np.arange(present.n_classes), present.indices)
+    return with_only(data.with_class_factors(is_present.astype(float)), present)
 
 
 def _log_likelihood(data: Observations, coefficients: Floats) -> float:
@@ -125,5 +120,6 @@ def _log_likelihood(data: Observations, coefficients: Floats) -> float:
 
 
 def _weight_correct(data: Observations, coefficients: Floats) -> float:
-    is_right = data.labels == data.family.predicted_labels(data.logits(coefficients))
-    return float(is_right.sum() if data.weights is None else data.weights[is_right].sum())
+    predicted = data.family.predicted_labels(data.logits(coefficients))
+    shares = data.family.share_of(data.targets, predicted)
+    return float(shares.sum() if data.weights is None else (data.weights * shares).sum())

@@ -10,6 +10,7 @@ import numpy as np
 from .._classifier import LinearClassifier
 from .._inputs.block import Arguments
 from .._inputs.containers import as_array
+from .._inputs.counts import Targets, read_targets
 from .._inputs.frames import unwrapped
 from .._inputs.labels import as_labels, class_indices
 from .._inputs.sparse import is_sparse
@@ -63,7 +64,7 @@ class Metric:
         metric.scorer._kwargs = {"labels": labels} | self.scorer._kwargs
         return metric
 
-    def on_logits(self, classes: Array, labels: Array, weights: Floats | None) -> FoldScorer:
+    def on_logits(self, classes: Array, labels: Any, weights: Floats | None) -> FoldScorer:
         """The metric as a function of the rows' logits, which have a column for each output."""
         if self.is_named:  # so that "f1" and its like take the second class as positive
             labels, classes = class_indices(labels, classes), np.arange(len(classes))
@@ -76,10 +77,25 @@ class Metric:
             np.average(identity.predict_log_proba(logits).take(places), weights=weights)
         )
 
+    def on_counts(self, classes: Array, counts: Floats) -> FoldScorer:
+        """The same for rows with a weighted count in each class. Only their logits are repeated."""
+        if not self.takes_weights:
+            raise ValueError("With trials, scoring must be a score that takes sample_weight.")
+        rows, labels = counts.nonzero()
+        metric = self.on_logits(classes, classes[labels], counts[rows, labels])
+        return lambda logits: metric(logits[rows])
+
     def on_model(
-        self, model: object, X: Any, labels: Array, weights: Floats | None, offset: Any = None
+        self,
+        model: object,
+        X: Any,
+        labels: Any,
+        weights: Floats | None,
+        offset: Any = None,
+        trials: Any = None,
     ) -> float:
-        extras = {"sample_weight": weights if self.takes_weights else None, "offset": offset}
+        weights = weights if self.takes_weights else None
+        extras = {"sample_weight": weights, "offset": offset, "trials": trials}
         given = {name: value for name, value in extras.items() if value is not None}
         return float(self.scorer(model, X, labels, **given))
 
@@ -92,12 +108,19 @@ class ScoredFolds:
     ) -> None:
         assert isinstance(training.data, Observations)
         self._training, self._data, self._metric = training, training.data, metric
-        self._X, y, sample_weight, self._offset = arguments
+        self._X, y, sample_weight, self._offset, self._trials = arguments
         n_rows = self._data.design.n_rows
-        given = np.asarray(y)  # if it is a column, it has had its warning
-        self._labels = as_labels(y if given.ndim == 1 else given.ravel(), n_rows)
-        self._weights = as_weights(sample_weight, n_rows)
-        self._folds = read_folds(cv, self._X, self._labels, groups, self._data)
+        self._weights, self._counts = as_weights(sample_weight, n_rows), None
+        if self._trials is None:
+            given = np.asarray(y)  # if it is a column, it has had its warning
+            strata = self._labels = as_labels(y if given.ndim == 1 else given.ravel(), n_rows)
+        else:
+            strata, self._labels = self._data.labels, as_array(y)
+            if not (metric.is_log_loss or metric.is_accuracy):
+                targets = read_targets(y, self._trials, n_rows)
+                counts = class_counts(targets, self._weights, training.classes)
+                self._counts = counts[:, weighted_classes(training)]
+        self._folds = read_folds(cv, self._X, strata, groups, self._data)
         self._lock = threading.Lock()  # folds run on threads, which a scorer need not be ready for
 
     def __len__(self) -> int:
@@ -122,7 +145,10 @@ class ScoredFolds:
         labels, weights = self._labels[listed], _take(self._weights, listed)
         view = self._data.take_rows(rows.indices)
         classes = self._training.classes[weighted_classes(self._training)]
-        metric = self._metric.with_labels(classes).on_logits(classes, labels, weights)
+        if self._counts is None:
+            metric = self._metric.with_labels(classes).on_logits(classes, labels, weights)
+        else:
+            metric = self._metric.with_labels(classes).on_counts(classes, self._counts[listed])
         return lambda coefficients: metric(rows.repeated(problem.logits(view, coefficients)))
 
     def _by_model(self, problem: FoldProblem, rows: Subset) -> FoldScorer:
@@ -132,7 +158,9 @@ class ScoredFolds:
 
         def scorer(coefficients: Floats) -> float:
             model = _fitted_model(*problem.to_model(coefficients), self._training.attributes())
-            return self._metric.on_model(model, X, labels, weights, offset)
+            return self._metric.on_model(
+                model, X, labels, weights, offset, _take(self._trials, listed)
+            )
 
         return scorer
 
@@ -142,9 +170,19 @@ def as_single_fit(model: LinearClassifier) -> LogisticRegression:
     return _fitted_model(model.coef_, model.intercept_, vars(model._for_workers()))
 
 
+def class_counts(targets: Targets, weights: Floats | None, classes: Array) -> Floats:
+    """Each row's trials in each class, times its weight."""
+    assert targets.trials is not None
+    totals = targets.trials if weights is None else targets.trials * weights
+    return targets.class_shares(classes) * totals[:, None]
+
+
 def log_likelihoods(model: LinearClassifier, rows: Arguments) -> Floats:
     """The log of the probability that the model gives to each row's label."""
     logs = model.predict_log_proba(rows.X, offset=rows.offset)
+    if rows.trials is not None:
+        shares = read_targets(rows.y, rows.trials, len(logs)).class_shares(model.classes_)
+        return np.asarray((shares * logs).sum(axis=1))
     return logs[np.arange(len(logs)), class_indices(as_labels(rows.y, len(logs)), model.classes_)]
 
 

@@ -19,7 +19,8 @@ cdef class Family:
     cdef readonly Py_ssize_t n_classes, n_outputs
     cdef readonly Pointwise loss
     cdef Pointwise hessian_product, dual_point
-    cdef Py_ssize_t target_size  # in bytes, for one row
+    cdef readonly bint has_shares  # see `logistic_share_loss` and `softmax_share_loss`
+    cdef Py_ssize_t target_size    # in bytes, for one row
     cdef double misclassification_loss  # the least that a row on the wrong side has
 
     def __cinit__(self, *_):
@@ -28,7 +29,7 @@ cdef class Family:
     cdef void weigh_classes(
         self, const RowData* data, Py_ssize_t n_rows, double* out
     ) noexcept nogil:
-        """The total weight of each class. A family whose targets are no labels overrides it."""
+        """The total weight of each class."""
         cdef Py_ssize_t i
         clear(out, self.n_classes)
         for i in range(n_rows):
@@ -59,7 +60,7 @@ cdef class Family:
     cdef double own_probability(
         self, const RowData* data, const double* curvatures, Py_ssize_t row
     ) noexcept nogil:
-        """A lower bound on the probability that a row gives to its own class."""
+        """A lower bound on the probability that a row gives to each class that it has."""
 
     cdef void damp(self, double* curvatures, Py_ssize_t n_rows, double share) noexcept nogil:
         """Add to the rows' curvature this share of what they have in all."""
@@ -84,15 +85,25 @@ cdef inline double inverse_square_margin(double probability) noexcept nogil:
 cdef class Binomial(Family):
     """log(1 + exp(z)) - y z, for the log-odds z. Its curvatures are the variances p (1 - p)."""
 
-    def __init__(self):
+    def __init__(self, bint has_shares=False):
         self.n_classes, self.n_outputs, self.misclassification_loss = 2, 1, log(2)
         self.loss, self.hessian_product = LOGISTIC_LOSS, LOGISTIC_HESSIAN
-        self.dual_point = LOGISTIC_DUAL_POINT
+        self.dual_point, self.has_shares = LOGISTIC_DUAL_POINT, has_shares
+        if has_shares:
+            self.loss, self.target_size = LOGISTIC_SHARE_LOSS, sizeof(double)
 
     cdef void weigh_classes(
         self, const RowData* data, Py_ssize_t n_rows, double* out
     ) noexcept nogil:
         cdef Py_ssize_t n_positive = 0, i
+        cdef const double* shares = <const double*>data.targets
+        cdef double zeros = 0, ones = 0
+        if self.has_shares:
+            for i in range(n_rows):
+                zeros += weight_at(data, i) * (1 - shares[i])
+                ones += weight_at(data, i) * shares[i]
+            out[0], out[1] = zeros, ones
+            return
         if data.weights:
             Family.weigh_classes(self, data, n_rows, out)
             return
@@ -189,10 +200,27 @@ cdef class Multilabel(Binomial):
 cdef class Multinomial(Family):
     """log(sum_k exp(z_k)) - z_y. Its curvatures are the probabilities p, for diag(p) - p p'."""
 
-    def __init__(self, Py_ssize_t n_classes):
+    def __init__(self, Py_ssize_t n_classes, bint has_shares=False):
+        self.has_shares = has_shares
         self.n_classes = self.n_outputs = n_classes
         self.loss, self.hessian_product = SOFTMAX_LOSS, SOFTMAX_HESSIAN
         self.dual_point, self.misclassification_loss = SOFTMAX_DUAL_POINT, log(2)
+        if has_shares:
+            self.loss, self.target_size = SOFTMAX_SHARE_LOSS, (n_classes + 1) * sizeof(double)
+
+    cdef inline const double* shares_of(self, const RowData* data, Py_ssize_t row) noexcept nogil:
+        return <const double*>data.targets + row * (self.n_classes + 1)
+
+    cdef void weigh_classes(
+        self, const RowData* data, Py_ssize_t n_rows, double* out
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        if not self.has_shares:
+            Family.weigh_classes(self, data, n_rows, out)
+            return
+        clear(out, self.n_classes)
+        for i in range(n_rows):
+            kernels.axpy(out, weight_at(data, i), self.shares_of(data, i), self.n_classes)
 
     cdef void null_intercepts(self, const double* class_weights, double* out) noexcept nogil:
         cdef Py_ssize_t k
@@ -216,7 +244,14 @@ cdef class Multinomial(Family):
     cdef double own_probability(
         self, const RowData* data, const double* curvatures, Py_ssize_t row
     ) noexcept nogil:
-        return curvatures[row * self.n_classes + <Py_ssize_t>data.targets[row]]
+        cdef const double* p = curvatures + row * self.n_classes
+        cdef double least = 1
+        cdef Py_ssize_t k
+        if not self.has_shares:
+            return p[<Py_ssize_t>data.targets[row]]
+        for k in range(self.n_classes):
+            least = min(least, p[k] if self.shares_of(data, row)[k] > 0 else 1)
+        return least
 
     cdef void damp(self, double* curvatures, Py_ssize_t n_rows, double share) noexcept nogil:
         cdef Py_ssize_t n_classes = self.n_classes, i, k

@@ -61,5 +61,8 @@ cdef double gap_unit(Datafit datafit, double value) noexcept nogil:
 
     A gap of g mean row weights leaves each coefficient within sqrt(2 g) standard errors of the
     optimum. So without the limit, the error would outgrow the standard error on tall data.
+    Where rows count trials, each trial is an observation.
     """
-    return min(value, tuning.LARGEST_GAP_UNIT * datafit.total_weight / datafit.n_counted)
+    cdef double weight = datafit.total_weight / datafit.n_counted
+    weight = min(weight, 1) if datafit.family.has_shares else weight
+    return min(value, tuning.LARGEST_GAP_UNIT * weight)

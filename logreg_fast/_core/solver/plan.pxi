@@ -26,7 +26,7 @@ def choose_warm_start(rows, Penalty penalty):
     for j in range(shape.n_columns * n_outputs):  # the other two need the same ridge on all
         if not penalty.ridges[j] == penalty.ridges[0] > 0:
             return NO_WARM_START
-    if shape.n_dense == 0 and datafit.family.loss == LOGISTIC_LOSS:
+    if shape.n_dense == 0 and n_outputs == 1:
         dual = dual_work(shape)
     if <double>shape.n_rows * shape.n_rows <= memory_budget(shape):
         if row_span_work(shape, n_outputs) < min(direct, dual):

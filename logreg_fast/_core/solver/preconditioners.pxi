@@ -50,6 +50,22 @@ cdef class WholeHessian(Preconditioner):
         self.objective.project(out)
         return self.objective.monitor.spend(self.objective.size * self.objective.size)
 
+    cdef object of_loss(self):
+        """The matrix that was factorised, less the ridge."""
+        cdef Py_ssize_t size = self.objective.size, i, j
+        cdef Square factor = square_at(self.items, size)
+        cdef const double* row
+        matrix = empty((size, size))
+        cdef Square out = Square(doubles_of(matrix), size, size, NULL)
+        clear(out.values, size * size)
+        for i in range(size):
+            for j in range(i, size):
+                row = row_of(factor, i) + j
+                kernels.axpy(row_of(out, j) + j, row[0], row, size - j)
+            row_of(out, i)[i] = max(row_of(out, i)[i] - self.objective.penalty.ridges[i], 0)
+        mirror(out)
+        return matrix
+
 
 cdef class ClassBlocks(Preconditioner):
     """Block Jacobi: each class's own block of a softmax Hessian, and those of any `groups`."""

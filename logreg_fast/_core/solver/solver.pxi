@@ -166,6 +166,29 @@ cdef class Solver(Workspace):
     def n_iter(self):
         return self.newton.n_iter
 
+    def curvature(self, bint may_be_whole):
+        """The loss's Hessian near the last point, for no more than the cost of a pass.
+
+        That is the matrix, if a small factor is at hand. Otherwise it is the diagonal and, with an
+        intercept, each output's entries with its own, as tables of terms x outputs.
+        """
+        cdef Method method = <Method>self.newton.stages[self.newton.n_begun - 1].method
+        if may_be_whole and self.objective.size <= tuning.MOST_KEPT_FACTOR:
+            if isinstance(method, QuasiNewton) and (<QuasiNewton>method).is_whole:
+                return (<WholeHessian>(<QuasiNewton>method).factor).of_loss()
+        cdef bint has_pairs = isinstance(method, SampledNewtonCG)  # which need less memory
+        cdef Hessian hessian = (<NewtonCG>method).hessian if has_pairs else self.plan.gap.hessian
+        cdef Py_ssize_t size = self.objective.size, count = 1 + (self.objective.n_intercepts > 0)
+        tables = empty(count * size + SPARE)
+        cdef double* out = doubles_of(tables)
+        with nogil:
+            if not has_pairs:
+                hessian.update(self.newton.point, INFINITY, 0, False)
+            hessian.fill_diagonal(out)
+            if count > 1:
+                hessian.fill_intercept_columns(out + size)
+        return tables[: count * size].reshape(count, -1, self.objective.n_outputs)
+
     @property
     def n_passes(self):
         """The work done so far, in passes over X."""

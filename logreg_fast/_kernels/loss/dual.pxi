@@ -2,9 +2,11 @@
 #
 # Yu, Huang and Lin (2011), "Dual coordinate descent methods for logistic regression and maximum
 # entropy models". Row i has a multiplier a_i in [0, s_i], and w = C sum_i a_i sign_i x_i. A visit
-# sets a_i = s_i sigmoid(-margin_i), allowing for what that does to the row's own margin.
+# sets a_i = s_i sigmoid(-margin_i), allowing for what that does to the row's own margin. If the
+# other class has a share e of the row, a_i is s_i e less.
 
 cdef struct DualState:
+    bint has_shares
     double C
     double intercept_gain  # what C x^2 is to a weight; zero for no intercept
     double* weights
@@ -40,7 +42,7 @@ cdef inline void visit_rows(
 ) noexcept nogil:
     cdef Entries row
     cdef Py_ssize_t visit, i
-    cdef double weight, sign, margin, old, change, loss
+    cdef double weight, share, sign, other, margin, old, change, loss
     for visit in range(order.shape[0]):
         i = order[min(visit + 1, order.shape[0] - 1)]
         prefetch_entries(entries_of(&layout, source_row(&layout, i)))
@@ -52,16 +54,17 @@ cdef inline void visit_rows(
         if state.gains[i] == 0:
             state.gains[i] = state.intercept_gain + state.C * square_norm(row)
 
-        sign, old = 2 * data.targets[i] - 1, state.multipliers[i]
+        share = (<const double*>data.targets)[i] if state.has_shares else data.targets[i]
+        sign, other, old = 1 if share > 0.5 else -1, min(share, 1 - share), state.multipliers[i]
         margin = sparse_dot(row, state.weights) + state.intercept
         margin = sign * (margin + data.offsets[i] if data.offsets else margin)
-        loss = max(-margin, 0) + log1p(exp(-fabs(margin)))
+        loss = max(-margin, 0) + log1p(exp(-fabs(margin))) + (other * margin if other else 0)
         state.loss += weight * loss
-        state.gaps[i] = weight * (loss - entropy(old / weight)) + old * margin
+        state.gaps[i] = weight * (loss - entropy(old / weight + other)) + old * margin
 
         state.multipliers[i] = weight * solve_own_margin(
-            margin - state.gains[i] * old, state.gains[i] * weight, margin
-        )
+            margin - state.gains[i] * (old + weight * other), state.gains[i] * weight, margin
+        ) - weight * other
         change = sign * (state.multipliers[i] - old)
         sparse_axpy(state.weights, state.C * change, row)
         state.intercept += state.intercept_gain * change
@@ -85,7 +88,8 @@ def ascend_dual(
     """Visit the rows in `order`. Returns their loss, as each was met."""
     cdef Layout layout = matrix.layout
     cdef DualState state = DualState(
-        C, intercept_gain, &coefficients[0], 0, &multipliers[0], &gains[0], &gaps[0], 0
+        targets.function == logistic_share_loss, C, intercept_gain, &coefficients[0], 0,
+        &multipliers[0], &gains[0], &gaps[0], 0,
     )
     with nogil:
         if layout.has_intercept:

@@ -65,18 +65,16 @@ cdef inline void normalise(
 
 
 cdef inline double loss_of_rows(
-    const RowData* data, const Tile* tile, Py_ssize_t width
+    const RowData* data, const Tile* tile, Py_ssize_t width, Softmax* rows
 ) noexcept nogil:
-    cdef Softmax rows
+    """Against the labels in `rows.own`."""
     cdef Py_ssize_t n_classes = data.n_outputs, first = tile.first, count = tile.count, i, k
     cdef const double* odds = tile.scratch
     cdef double* residuals = tile.logits
     cdef vec total = splat(0), weight, loss
-    for i in range(count):
-        rows.own[i] = <int32_t>data.targets[first + i]
-    exponentiate(tile, n_classes, width, &rows)
+    exponentiate(tile, n_classes, width, rows)
     if data.out:
-        normalise(tile, n_classes, width, &rows, data.out + first * n_classes)
+        normalise(tile, n_classes, width, rows, data.out + first * n_classes)
     for i from 0 <= i < count by LANES:
         # If the row's own class is the likeliest, the bracket is zero. If not, the loss is large.
         loss = log_one_plus_large(
@@ -95,9 +93,47 @@ cdef inline double loss_of_rows(
 
 cdef double softmax_loss(const RowData* data, const Tile* tile) noexcept nogil:
     """Logits become weighted residuals p - y, `out` gets p, and the total is the loss."""
+    cdef Softmax rows
+    cdef Py_ssize_t i
+    for i in range(tile.count):
+        rows.own[i] = <int32_t>data.targets[tile.first + i]
+    return labelled_loss(data, tile, &rows)
+
+
+cdef double labelled_loss(const RowData* data, const Tile* tile, Softmax* rows) noexcept nogil:
     if tile.width == LANES:  # here and below, the compiler then drops the loops along a row
-        return loss_of_rows(data, tile, LANES)
-    return loss_of_rows(data, tile, tile.width)
+        return loss_of_rows(data, tile, LANES, rows)
+    return loss_of_rows(data, tile, tile.width, rows)
+
+
+cdef double softmax_share_loss(const RowData* data, const Tile* tile) noexcept nogil:
+    """The same for targets that are doubles: each class's share y, and the class with the largest.
+
+    It is the loss of that label, plus sum_k y_k (its logit - z_k), so a pure row keeps its digits.
+    """
+    cdef Softmax rows
+    cdef Py_ssize_t n_classes = data.n_outputs, width = tile.width, i, k
+    cdef const double* shares = <const double*>data.targets + tile.first * (n_classes + 1)
+    cdef const double* y
+    cdef double* z
+    cdef double weight, own
+    cdef vec total = splat(0), zero = splat(0), part
+    for i in range(tile.count):
+        y, z = shares + i * (n_classes + 1), tile.logits + i * width
+        rows.own[i], weight = <int32_t>y[n_classes], weight_at(data, tile.first + i)
+        own = z[rows.own[i]]
+        for k from 0 <= k < width by LANES:
+            part = splat(weight) * load(y + k, n_classes - k)  # where it is 0, z may be infinite
+            total = total + if_less(zero, part, part * (splat(own) - vec_load(z + k)), zero)
+    cdef double loss = labelled_loss(data, tile, &rows)
+    for i in range(tile.count):
+        y, z = shares + i * (n_classes + 1), tile.logits + i * width
+        weight = weight_at(data, tile.first + i)
+        own = z[rows.own[i]] + weight * (1 - y[rows.own[i]])
+        for k from 0 <= k < width by LANES:
+            store(z + k, vec_load(z + k) - splat(weight) * load(y + k, n_classes - k))
+        z[rows.own[i]] = own
+    return loss + lane_sum(total)
 
 
 cdef inline void subtract_mean(

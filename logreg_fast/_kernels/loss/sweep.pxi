@@ -97,11 +97,11 @@ cdef int allocate_sweep(
     return 0
 
 
-cdef PointwiseFunction[9] POINTWISE  # in the order of `Pointwise`
+cdef PointwiseFunction[10] POINTWISE  # in the order of `Pointwise`
 POINTWISE[:] = [
     logistic_loss, logistic_hessian, logistic_dual_point,
     softmax_loss, softmax_hessian, softmax_dual_point,
-    given_values, given_values, logistic_share_loss,
+    given_values, given_values, logistic_share_loss, softmax_share_loss,
 ]
 
 
