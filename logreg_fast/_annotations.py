@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
-from ._typing import ArrayLike, Floats
+from ._typing import ArrayLike, Floats, SparseMatrix
 
 
 class _LazyModule:
@@ -26,13 +26,17 @@ class _LazyModule:
 
 
 if TYPE_CHECKING:
+    import onnx as onnx
     import pandas as pandas
+    import sklearn as sklearn
     from sklearn.utils import metadata_routing as metadata_routing
 
     import logreg_fast as logreg_fast
 else:
     logreg_fast = _LazyModule("logreg_fast")
+    onnx = _LazyModule("onnx")
     pandas = _LazyModule("pandas")
+    sklearn = _LazyModule("sklearn")
     metadata_routing = _LazyModule("sklearn.utils.metadata_routing")
 
 
@@ -47,6 +51,7 @@ PenaltyFactor: TypeAlias = ArrayLike | Mapping[Any, float]
 Bounds: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 ClassWeight: TypeAlias = Mapping[Any, float] | str
 
+SparseRows: TypeAlias = SparseMatrix
 Label: TypeAlias = Hashable
 CrossValidation: TypeAlias = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
 Scorer: TypeAlias = Callable[..., float]  # (model, X, y), with any weights and offsets by keyword

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
@@ -72,7 +71,7 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
             raise AttributeError(f"This {type(self).__name__} has no coef_ until it is fitted.")
         # scikit-learn's selectors take the columns of any `coef_` to be those of X, and offer an
         # estimator no way to say otherwise. Finding none, they read `feature_importances_`.
-        if self.encoding_ is not None and self.encoding_.levels:
+        if self.encoding_ is not None and (self.encoding_.levels or self.encoding_.flagged):
             caller = sys._getframe(1).f_globals.get("__name__", "")
             if caller.startswith("sklearn.feature_selection."):
                 raise AttributeError(
@@ -110,17 +109,18 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         array([0.45, 0.  ])
         """
         coef, encoding = self._dense_coef(), self.encoding_
-        if encoding is None or not encoding.levels:
+        if encoding is None or not (encoding.levels or encoding.flagged):
             sizes: Floats = np.abs(coef).sum(axis=0)
             return sizes
-        widths = Counter(encoding.sources)
-        edges = np.cumsum([widths[name] for name in encoding.columns])
-        importances = np.empty(len(edges))
-        for j, block in enumerate(np.split(coef, edges[:-1], axis=1)):
-            name = encoding.columns[j]
-            if name in encoding.references or name not in encoding.levels:
-                block = np.pad(block, ((0, 0), (1, 0)))  # the logit of a reference level, or of 0
-            importances[j] = np.ptp(block, axis=1).sum()
+        # A number and a reference level each have a logit of 0 to compare with.
+        has_zero = [
+            name in encoding.references or name not in encoding.levels for name in encoding.columns
+        ]
+        highest = np.tile(np.where(has_zero, 0, -np.inf), (len(coef), 1)).T
+        lowest = -highest
+        np.maximum.at(highest, encoding.source_positions, coef.T)
+        np.minimum.at(lowest, encoding.source_positions, coef.T)
+        importances: Floats = (highest - lowest).sum(axis=1)
         return importances
 
     def decision_function(self, X: ArrayLike, *, offset: ArrayLike | None = None) -> Floats:
@@ -129,8 +129,9 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         Parameters
         ----------
         X : array-like, sparse matrix or frame of shape (n_samples, n_features)
-            Rows with the columns of the fit, in any form that `fit` takes. For a Dask collection,
-            the result is a lazy Dask array.
+            Rows with the columns of the fit, in any form that `fit` takes, or none. A frame's
+            columns are matched by name, and a dict or a pandas Series is one row. For a Dask
+            collection, the result is a lazy Dask array.
         offset : float or array-like of shape (n_samples,) or (n_samples, n_classes), default=None
             The offsets of these rows. A model that was fitted with an offset needs them; 0 leaves
             the offset out.
@@ -271,7 +272,8 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         Returns
         -------
         self
-            The estimator. `save` refuses it until `densify` is called.
+            The estimator. `save` refuses it until `densify` is called, and `partial_fit` cannot
+            follow.
 
         Examples
         --------
@@ -282,7 +284,11 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         """
         from scipy.sparse import csr_matrix
 
-        self.coef_ = csr_matrix(self._dense_coef())
+        coef, state = self._dense_coef(), vars(self)
+        if isinstance(state.get("_means_"), np.ndarray):  # only those that a coefficient needs
+            state["_means_"] = csr_matrix(state["_means_"] * coef.any(axis=0))
+        state.pop("_memory_", None)
+        self.coef_ = csr_matrix(coef)
         return self
 
     def densify(self) -> Self:
@@ -300,7 +306,9 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         >>> type(model.sparsify().densify().coef_)
         <class 'numpy.ndarray'>
         """
-        self.coef_ = self._dense_coef()
+        self.coef_, state = self._dense_coef(), vars(self)
+        if is_sparse(state.get("_means_")):
+            state["_means_"] = state["_means_"].toarray()[0]
         return self
 
     @property
@@ -355,7 +363,8 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
 
     def _features(self, X: ArrayLike) -> Features:
         """New rows as the kernels read them, with a column for each column of `coef_`."""
-        return self._reader().features(X)
+        features = self._reader().features(X)
+        return features if features.shape[1] else np.empty((0, np.shape(self.coef_)[1]))
 
     def _for_workers(self) -> Self:
         """A copy of all that predictions need, which later changes to this model do not reach."""
@@ -418,19 +427,20 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         coef = np.ascontiguousarray(coef, float) if type(coef) is np.ndarray else self._dense_coef()
         intercept = np.ascontiguousarray(self.intercept_, float)
         is_plain = type(X) is np.ndarray and "encoding_" not in state
-        if not is_plain and is_dask(X):
-            return self._predict_lazily(X, offset, output)
-        features = as_features(X) if is_plain else self._features(X)
+        features: Any = as_features(X, True) if is_plain else None
+        if (type(X) is dict or type(X) is list) and "encoding_" in state:
+            features = state["encoding_"].read_records(X)
+        if features is None:
+            if is_dask(X):
+                return self._predict_lazily(X, offset, output)
+            features = self._features(X)
         if coef.ndim != 2 or intercept.shape != (len(coef),) or not coef.size:
             raise ValueError(
                 f"coef_ has shape {coef.shape} and intercept_ {intercept.shape}, "
                 "but they must be (k, n_features) and (k,)."
             )
         if features.shape[1] != coef.shape[1]:
-            raise ValueError(
-                f"X has {features.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{coef.shape[1]} features as input."
-            )
+            self._require_width(features, coef.shape[1])
         offsets = None
         if offset is not None or "needs_offset_" in state:
             offsets = self._offsets(offset, features.shape[0])
@@ -439,8 +449,20 @@ class LinearClassifier(Estimator, Saveable, is_base=True):
         except NotFiniteError:
             require_finite(coef, "coef_")
             require_finite(intercept, "intercept_")
-            names = self.encoding_.names if self.encoding_ else None
-            raise explain_not_finite(features, "The logits of X overflow.", names) from None
+            features = features if is_plain else self._features(X)
+            raise explain_not_finite(
+                features, "The logits of X overflow.", self._coef_names()
+            ) from None
+
+    def _coef_names(self) -> list[str] | None:
+        return self.encoding_.names if self.encoding_ else None
+
+    def _require_width(self, features: Features, width: int) -> None:
+        if features.shape[1] != width:
+            raise ValueError(
+                f"X has {features.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{width} features as input."
+            )
 
 
 def _predict_partition(model: LinearClassifier, output: Output, rows: Arguments) -> Floats:

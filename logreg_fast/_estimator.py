@@ -148,7 +148,7 @@ class Estimator:
             estimator_type="classifier",
             target_tags=TargetTags(required=True),
             classifier_tags=ClassifierTags(),
-            input_tags=InputTags(sparse=True),
+            input_tags=InputTags(sparse=True, allow_nan=vars(self).get("missing") == "indicator"),
         )
 
     # Without these, a pipeline that routes metadata would silently drop the sample weights.

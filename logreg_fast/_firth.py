@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from ._annotations import Label
-from ._classifier import LinearClassifier
+from ._deployable import Deployable
 from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._help import inherit_descriptions
 from ._inference import validity
@@ -20,6 +20,7 @@ from ._inference.summary import Summary
 from ._inference.weighting import read_weighting
 from ._inputs import settings
 from ._inputs.frames import refuse_dask
+from ._inputs.preparation import Preparation
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._logistic import LogisticRegression
 from ._parallel.threads import Threads
@@ -33,7 +34,7 @@ from .exceptions import warn
 
 
 @inherit_descriptions(LogisticRegression)
-class FirthLogisticRegression(LinearClassifier):
+class FirthLogisticRegression(Deployable):
     """Two-class logistic regression with less bias, and finite estimates under separation.
 
     It maximises `log-likelihood + log det(information) / 2` (Firth, 1993). That is not always
@@ -47,6 +48,8 @@ class FirthLogisticRegression(LinearClassifier):
     unseen_levels : {"auto", "error", "zero"}, default="auto"
         What a prediction does with a level that the fit did not see. "auto" and "error" refuse it.
         Under "zero", it adds nothing to the linear predictor.
+    missing : {"error", "indicator"}, default="error"
+    min_frequency : int or float, default=None
     tol : float, default=1e-8
         A descent stops when its estimate of the relative gap is under `tol` squared.
     max_iter : int, default=1000
@@ -94,12 +97,16 @@ class FirthLogisticRegression(LinearClassifier):
         *,
         fit_intercept: bool = True,
         unseen_levels: str = "auto",
+        missing: str = "error",
+        min_frequency: float | None = None,
         tol: float = 1e-8,
         max_iter: int = 1000,
         n_jobs: int | None = None,
     ) -> None:
         self.fit_intercept = fit_intercept
         self.unseen_levels = unseen_levels
+        self.missing = missing
+        self.min_frequency = min_frequency
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
@@ -150,6 +157,7 @@ class FirthLogisticRegression(LinearClassifier):
             penalised=False,
             fit_intercept=settings.flag(self.fit_intercept, "fit_intercept"),
             threads=Threads(settings.thread_count(self.n_jobs)),
+            reader=Preparation.of(self.missing, self.min_frequency),
         )
         if len(training.classes) > 2:
             raise ValueError(
@@ -167,7 +175,7 @@ class FirthLogisticRegression(LinearClassifier):
             "n_iter_": np.array([solution.n_iter], np.int32),
             "n_maxima_": n_maxima,
         }
-        self._replace_fit(fitted | training.attributes())
+        self._replace_fit(fitted | training.with_means())
         return self
 
     @inherit_descriptions(LogisticRegression.summary)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ._annotations import Bounds, ClassWeight, Label, PenaltyFactor, Seed
-from ._classifier import LinearClassifier
+from ._deployable import Deployable
 from ._diagnosis import (
     TOO_EXTREME,
     explaining_overflow,
@@ -26,9 +26,10 @@ from ._inputs import settings, spellings
 from ._inputs.block import Arguments
 from ._inputs.frames import require_same_index
 from ._inputs.penalties import exempt_columns, read_penalty
+from ._inputs.preparation import Preparation
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._online.memory import memory_of_fit
-from ._online.update import obstacle_to_updates, update
+from ._online.update import needs_all_rows, obstacle_to_updates, update
 from ._parallel.threads import Threads
 from ._problem.family import family_for
 from ._problem.objective import Objective
@@ -40,7 +41,7 @@ from ._typing import Array, ArrayLike, Floats
 
 
 @inherit_descriptions()
-class LogisticRegression(LinearClassifier):
+class LogisticRegression(Deployable):
     """Logistic regression that reaches the optimum, without scaling or a choice of solver.
 
     With row weights s, penalty factors f and r = l1_ratio, it minimises scikit-learn's objective
@@ -81,6 +82,15 @@ class LogisticRegression(LinearClassifier):
         What a prediction does with a level that the fit did not see. Under "auto", it adds nothing
         to the linear predictor if its column is penalised, and is an error if not. "error" always
         refuses it, and "zero" never does. See docs/data-frames.md#unseen-levels.
+    missing : {"error", "indicator"}, default="error"
+        "indicator" fills a numeric column with its training mean and adds a column that flags it.
+        In a categorical column, missing is then a level. See docs/production.md#missing-values.
+    standardize : bool, default=False
+        Whether to penalise numeric columns as if they had unit variance. The coefficients stay in
+        the original units. See docs/production.md#scaling.
+    min_frequency : int or float, default=None
+        Levels with fewer rows than this, or than this share of the rows, are pooled into one. An
+        unseen level then joins them.
     tol : float, default=1e-4
         Stop when the relative gap to the optimum is under `tol` squared. 0 asks for all that
         rounding allows. See docs/guide.md#accuracy.
@@ -120,11 +130,12 @@ class LogisticRegression(LinearClassifier):
     feature_names_in_ : ndarray of shape (n_features,)
         The names of the columns of X. It exists if X was a frame whose names were all strings.
     coef_names_ : ndarray of shape (n_columns,)
-        The names of the columns of `coef_`, such as "job[staff]". It exists if X was a frame.
+        The names of the columns of `coef_`, such as "job[staff]". It exists if X was a frame,
+        or `missing` is "indicator".
     encoding_ : Encoding or None
         How a frame was encoded. Its dicts `levels`, `references` and `types` give each categorical
-        column's levels, its reference level if it has one, and the types of its values. See
-        docs/data-frames.md#levels.
+        column's levels, its reference level if it has one, and the types of its values. `pooled`
+        gives its infrequent levels. See docs/data-frames.md#levels.
     feature_importances_ : ndarray of shape (n_features,)
     needs_offset_ : bool
         Whether the fit had an offset, so that predictions need one too.
@@ -172,6 +183,9 @@ class LogisticRegression(LinearClassifier):
         fit_intercept: bool = True,
         class_weight: ClassWeight | None = None,
         unseen_levels: str = "auto",
+        missing: str = "error",
+        standardize: bool = False,
+        min_frequency: float | None = None,
         tol: float = 1e-4,
         max_iter: int = 1000,
         warm_start: bool = False,
@@ -193,6 +207,9 @@ class LogisticRegression(LinearClassifier):
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
         self.unseen_levels = unseen_levels
+        self.missing = missing
+        self.standardize = standardize
+        self.min_frequency = min_frequency
         self.tol = tol
         self.max_iter = max_iter
         self.warm_start = warm_start
@@ -275,8 +292,11 @@ class LogisticRegression(LinearClassifier):
             fit_intercept=settings.flag(self.fit_intercept, "fit_intercept"),
             as_given=by_descent,
             threads=Threads(settings.thread_count(self.n_jobs)),
+            reader=Preparation.of(self.missing, self.min_frequency),
         )
-        penalty = read_penalty(training, C, l1_ratio, self.penalty_factor, self.bounds)
+        penalty = read_penalty(
+            training, C, l1_ratio, self.penalty_factor, self.bounds, self.standardize
+        )
         objective = Objective(training.data, penalty)
         cause = "lr is far too large" if by_descent else TOO_EXTREME
         with explaining_overflow(training, cause):
@@ -285,7 +305,7 @@ class LogisticRegression(LinearClassifier):
             else:
                 coefficients, fitted = self._solve(objective, training, C)
         fitted["coef_"], fitted["intercept_"] = training.to_model(coefficients)
-        self._replace_fit(fitted | training.attributes())
+        self._replace_fit(fitted | training.with_means())
         return self
 
     @unless(obstacle_to_updates)
@@ -425,7 +445,7 @@ class LogisticRegression(LinearClassifier):
     def _solve(
         self, objective: Objective, training: TrainingSet, C: float
     ) -> tuple[Floats, dict[str, Any]]:
-        can_update = objective.penalty.is_smooth and math.inf > C
+        can_update = objective.penalty.is_smooth and math.inf > C and not needs_all_rows(self)
         stopping = Stopping(*settings.gap_and_steps(self.tol, self.max_iter))
         with progress(self.verbose, "step") as stopping.report:
             solution = solve(objective, stopping, self._warm_coefficients(training), can_update)

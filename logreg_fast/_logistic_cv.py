@@ -18,7 +18,7 @@ from ._annotations import (
     metadata_routing,
 )
 from ._caching import cached_property
-from ._classifier import LinearClassifier
+from ._deployable import Deployable
 from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._help import inherit_descriptions
 from ._inputs import settings, spellings
@@ -27,6 +27,7 @@ from ._inputs.counts import read_targets
 from ._inputs.frames import is_dask
 from ._inputs.labels import as_labels
 from ._inputs.penalties import exempt_columns, read_penalty
+from ._inputs.preparation import Preparation
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._inputs.weights import as_weights
 from ._logistic import LogisticRegression
@@ -52,7 +53,7 @@ from ._validation.search import Folds, Packed, Search, unpack
 
 
 @inherit_descriptions(LogisticRegression)
-class LogisticRegressionCV(LinearClassifier):
+class LogisticRegressionCV(Deployable):
     """`LogisticRegression` with `C` and `l1_ratio` chosen by cross-validation.
 
     Every fold is solved at every C to the accuracy of a single fit. See
@@ -86,6 +87,9 @@ class LogisticRegressionCV(LinearClassifier):
     fit_intercept : bool, default=True
     class_weight : dict or "balanced", default=None
     unseen_levels : {"auto", "error", "zero"}, default="auto"
+    missing : {"error", "indicator"}, default="error"
+    standardize : bool, default=False
+    min_frequency : int or float, default=None
     tol : float, default=1e-4
     max_iter : int, default=1000
     n_jobs : int, default=None
@@ -169,6 +173,9 @@ class LogisticRegressionCV(LinearClassifier):
         fit_intercept: bool = True,
         class_weight: ClassWeight | None = None,
         unseen_levels: str = "auto",
+        missing: str = "error",
+        standardize: bool = False,
+        min_frequency: float | None = None,
         tol: float = 1e-4,
         max_iter: int = 1000,
         n_jobs: int | None = None,
@@ -192,6 +199,9 @@ class LogisticRegressionCV(LinearClassifier):
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
         self.unseen_levels = unseen_levels
+        self.missing = missing
+        self.standardize = standardize
+        self.min_frequency = min_frequency
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
@@ -264,15 +274,19 @@ class LogisticRegressionCV(LinearClassifier):
             class_weight=self.class_weight,
             fit_intercept=self.fit_intercept,
             threads=threads,
+            reader=Preparation.of(self.missing, self.min_frequency),
         )
 
         def read_penalties(problem: TrainingSet) -> list[Penalty]:
-            return [read_penalty(problem, 1, r, self.penalty_factor, self.bounds) for r in ratios]
+            return [
+                read_penalty(problem, 1, r, self.penalty_factor, self.bounds, self.standardize)
+                for r in ratios
+            ]
 
         folds = self._folds(
             training, metric, Arguments(X, y, sample_weight, offset, trials), groups
         )
-        search = Search(training, folds, read_penalties)
+        search = Search(training, folds, read_penalties, self.standardize)
         n_fits = None if Cs is None else len(folds) * len(ratios) * len(Cs)
         with progress(self.verbose, "fit", n_fits) as report, explaining_overflow(training):
             solve_at = partial(search.add, stopping=stopping, threads=threads, report=report)
@@ -290,7 +304,7 @@ class LogisticRegressionCV(LinearClassifier):
             fitted["converged_"] = search.check_convergence(stopping)
         fitted |= {"Cs_": search.Cs, "l1_ratios_": ratios, "scores_": search.imputed_scores()}
         fitted |= {"n_iter_": search.n_iters, "_packed_paths_": search.models.ravel().tolist()}
-        self._replace_fit(fitted | training.attributes() | {"_has_intercept_": self.fit_intercept})
+        self._replace_fit(fitted | training.with_means() | {"_has_intercept_": self.fit_intercept})
         return self
 
     @property
@@ -351,7 +365,7 @@ class LogisticRegressionCV(LinearClassifier):
         tables = tables.reshape(*self.scores_.shape, n_outputs, -1)
         return tables if self._has_intercept_ else tables[..., :-1]
 
-    @inherit_descriptions(LinearClassifier.score)
+    @inherit_descriptions(Deployable.score)
     def score(
         self,
         X: ArrayLike,
@@ -472,7 +486,9 @@ class LogisticRegressionCV(LinearClassifier):
         self, chosen: dict[str, Any], training: TrainingSet, stopping: Stopping
     ) -> dict[str, Any]:
         C, l1_ratio = chosen["C_"], chosen["l1_ratio_"]
-        penalty = read_penalty(training, C, l1_ratio, self.penalty_factor, self.bounds)
+        penalty = read_penalty(
+            training, C, l1_ratio, self.penalty_factor, self.bounds, self.standardize
+        )
         objective = Objective(training.data, penalty)
         with explaining_overflow(training):
             start = training.from_model(chosen["coef_"], chosen["intercept_"])

@@ -16,6 +16,7 @@ from ._help import inherit_descriptions, public_names
 from ._inputs import settings, spellings
 from ._inputs.numbers import as_row_values, require
 from ._inputs.penalties import exempt_columns, read_penalty
+from ._inputs.preparation import Preparation
 from ._inputs.training_set import TrainingSet, read_training_set
 from ._logistic import LogisticRegression
 from ._parallel.threads import Threads
@@ -145,6 +146,9 @@ def regularization_path(
     bounds: Bounds | None = None,
     fit_intercept: bool = True,
     class_weight: ClassWeight | None = None,
+    missing: str = "error",
+    standardize: bool = False,
+    min_frequency: float | None = None,
     tol: float = 1e-4,
     max_iter: int = 1000,
     n_jobs: int | None = None,
@@ -172,6 +176,9 @@ def regularization_path(
     bounds : pair, array-like of shape (n_features, 2) or dict, default=None
     fit_intercept : bool, default=True
     class_weight : dict or "balanced", default=None
+    missing : {"error", "indicator"}, default="error"
+    standardize : bool, default=False
+    min_frequency : int or float, default=None
     tol : float, default=1e-4
     max_iter : int, default=1000
     n_jobs : int, default=None
@@ -205,8 +212,9 @@ def regularization_path(
         class_weight=class_weight,
         fit_intercept=settings.flag(fit_intercept, "fit_intercept"),
         threads=Threads(settings.thread_count(n_jobs)),
+        reader=Preparation.of(missing, min_frequency),
     )
-    penalty = read_penalty(training, 1.0, ratio, penalty_factor, bounds)
+    penalty = read_penalty(training, 1.0, ratio, penalty_factor, bounds, standardize)
     with explaining_overflow(training):
         grid, start = _grid_and_start(Cs, span, training, penalty)
         with progress(is_verbose, "point", len(grid)) as stopping.report:

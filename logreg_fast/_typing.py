@@ -1,6 +1,6 @@
 """Names for the array types that the floors pass to each other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
@@ -28,7 +28,7 @@ class SparseMatrix(Protocol):
 
 
 # Wider than NumPy's alias, which admits no sparse matrix and no list of dates or enum members.
-ArrayLike: TypeAlias = SupportsArray | SparseMatrix | Sequence[Any] | float
+ArrayLike: TypeAlias = SupportsArray | SparseMatrix | Sequence[Any] | Mapping[str, Any] | float
 Report: TypeAlias = Callable[[int, str], None]  # how many more steps are done, and a remark
 
 __all__ = ["Array", "ArrayLike", "Floats", "Indices", "Report"]

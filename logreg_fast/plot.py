@@ -15,21 +15,31 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ._annotations import Label
+from ._deployable import Deployable
 from ._help import inherit_descriptions
 from ._inference.distributions import critical_value
 from ._inference.summary import Summary
 from ._inputs import settings
+from ._inputs.encoding import Encoding
 from ._inputs.keys import read_keys
 from ._inputs.numbers import as_row_values
 from ._logistic import LogisticRegression
 from ._logistic_cv import LogisticRegressionCV
 from ._many.scan import ScanResult
 from ._path import RegularizationPath
-from ._typing import ArrayLike, Floats
+from ._typing import Array, ArrayLike, Floats
 from ._validation.grid import standard_errors
 from ._validation.scoring import AUTOMATIC
 
-__all__ = ["coefficient_path", "cost_history", "cv_curve", "manhattan", "odds_ratios", "qq"]
+__all__ = [
+    "coefficient_path",
+    "cost_history",
+    "cv_curve",
+    "manhattan",
+    "odds_ratios",
+    "qq",
+    "waterfall",
+]
 
 
 def __dir__() -> list[str]:
@@ -105,7 +115,7 @@ def coefficient_path(
     """
     if not isinstance(path, RegularizationPath):
         raise ValueError("coefficient_path needs the result of regularization_path(X, y).")
-    row, order = _row_of(of_class, path), np.argsort(path.Cs)
+    row, order = _row_of(of_class, path.classes, path.intercepts.shape[1]), np.argsort(path.Cs)
     n_named = settings.count(n_named, "n_named")
     # Only the columns that ever enter are gathered: there may be a million others.
     peaks = np.abs(path.coef_at(0)[row])
@@ -327,6 +337,73 @@ def qq(result: ScanResult, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@inherit_descriptions(cost_history)
+def waterfall(
+    model: Deployable,
+    row: ArrayLike,
+    *,
+    n_named: int = 10,
+    of_class: Label | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw how one row's columns take its linear predictor from the training mean's to its own.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model of this package.
+    row : array-like, dict or frame of shape (1, n_features)
+        One row, as `predict` takes it.
+    n_named : int, default=10
+        How many columns get a bar of their own: those with the largest `contributions`.
+    of_class : label, default=None
+        The class whose logit to draw. More than two classes need it.
+    ax : matplotlib.axes.Axes, default=None
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from logreg_fast import LogisticRegression, plot
+    >>> ax = plot.waterfall(LogisticRegression().fit([[1], [2], [3], [4]], [0, 1, 0, 1]), [[4]])
+    """
+    if not isinstance(model, Deployable):
+        raise ValueError("waterfall needs a fitted model of logreg_fast.")
+    shares, n_named = np.atleast_3d(model.contributions(row)), settings.count(n_named, "n_named")
+    if len(shares) != 1:
+        raise ValueError(f"waterfall draws one row, but was given {len(shares)}.")
+    output = _row_of(of_class, model.classes_, shares.shape[2])
+    shares, order = shares[0, :, output], np.argsort(-np.abs(shares[0, :, output]), kind="stable")
+    names = (model.encoding_ or Encoding.of_array(len(order))).columns
+    labels, steps = [names[j] for j in order[:n_named]], shares[order[:n_named]]
+    if len(rest := order[n_named:]):
+        labels, steps = (
+            [*labels, f"{len(rest)} other columns"],
+            np.append(steps, shares[rest].sum()),
+        )
+    end = float(np.ravel(model.decision_function(row, offset=0))[output])
+    starts = end - steps.cumsum()
+
+    ax = _axes(ax)
+    colours = np.where(steps > 0, "C3", "C0")
+    bars = ax.barh(range(len(steps)), steps, left=starts, color=colours.tolist())
+    ax.bar_label(bars, [f"{step:+.2f}" for step in steps], padding=3, fontsize="small")
+    for place in starts[-1], end:
+        ax.axvline(place, color="0.3", linewidth=0.7, linestyle=":")
+    ax.set_yticks(range(len(steps)), labels, parse_math=False, usetex=False)
+    kind = "log-odds" if len(model.intercept_) == 1 else "logit"
+    label = model.classes_[output - len(model.intercept_)]
+    caption = f"{kind} of {label}: {starts[-1]:.2f} at the training mean, {end:.2f} for this row"
+    ax.set_xlabel(caption, parse_math=False, usetex=False)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.15)
+    ax.invert_yaxis()
+    return ax
+
+
 def _minus_log10_p(result: ScanResult, plot: str) -> Floats:
     if not isinstance(result, ScanResult):
         raise ValueError(f"{plot} needs the result of scan(G, y).")
@@ -351,9 +428,9 @@ def _legend(ax: Axes, lines: Sequence[Artist], labels: Sequence[object], **place
         text.set(text=str(label), parse_math=False, usetex=False)
 
 
-def _row_of(label: object, path: RegularizationPath) -> int:
+def _row_of(label: object, classes: Array, n_outputs: int) -> int:
     """The row of `coef_` for a class. Two classes have one row, which belongs to the second."""
-    owners = path.classes.tolist()[-path.intercepts.shape[1] :]
+    owners = classes.tolist()[-n_outputs:]
     if label is None and len(owners) == 1:
         return 0
     if label not in owners:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from reference import Problem
 from reference_lasso import LassoProblem
 from scipy import sparse
@@ -113,3 +114,22 @@ def run_python(*arguments, cwd=None, check=True, **environment):
     )
     assert not (check and result.returncode), result.stdout + result.stderr
     return result
+
+
+def draw_raw_table(n_classes=2, gaps=0.1, n_rows=400):
+    """A frame with mixed units, rare and quoted levels, and this share of missing values."""
+    rng = np.random.default_rng(0)
+    jobs = ["staff", "o'neil \\ co", "free", "rare a", "rare b", "rare c"]
+    X = pd.DataFrame(
+        {
+            "income": rng.lognormal(10, 0.5, n_rows),
+            "job": rng.choice(jobs, n_rows, p=[0.5, 0.3, 0.164, 0.012, 0.012, 0.012]),
+            "rate": rng.random(n_rows),
+            "zone": pd.Categorical(rng.integers(1, 4, n_rows)),
+            "owner": rng.random(n_rows) < 0.4,
+        }
+    )
+    score = X["income"] / 1e4 - 2 * X["rate"] + (X["job"] == "staff") + rng.logistic(size=n_rows)
+    for name in "income", "job", "zone":
+        X[name] = X[name].mask(rng.random(n_rows) < gaps)
+    return X, pd.qcut(score, n_classes, labels=False).to_numpy()

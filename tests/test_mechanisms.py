@@ -48,6 +48,17 @@ def ids(*shape):
     return [draw_ids(*shape)]
 
 
+def crossed():
+    """Small factors beside large ones, of which the first is nested."""
+    rng, sizes = np.random.default_rng(0), np.array([3, 12, 20, 16, 700, 700])
+    codes = (sizes ** rng.random((40_000, 6))).astype(int) - 1
+    codes[:, 4] = codes[:, 4] // 16 * 16 + codes[:, 3]
+    codes += np.append(0, np.cumsum(sizes + 16)[:-1])
+    X = sparse.csr_array((np.ones(codes.size), codes.ravel(), 6 * np.arange(40_001)))
+    logits = X @ rng.standard_normal((X.shape[1], 3)) / 3
+    return [(X, (logits + rng.gumbel(size=logits.shape)).argmax(axis=1))]
+
+
 def lasso(C):
     return {"l1_ratio": 1, "C": C, "max_iter": 300}
 
@@ -74,7 +85,7 @@ MECHANISMS = {
     "leading columns": ({"BLOCK_PATIENCE": NEVER}, partial(ids, 40_000, 3000, 2), {}),
     "class groups": ({"WEAK_CUT": 0}, two_families, {}),
     "sparse Hessian": ({"TALL_SPARSE_ROWS": NEVER}, partial(ids, 40_000, 6000, 2), lasso(30)),
-    "solves in a step": ({"EPOCHS_PER_SUBSPACE": NEVER}, partial(ids, 60_000, 1500, 3), lasso(3)),
+    "solves in a step": ({"EPOCHS_PER_SUBSPACE": NEVER}, crossed, lasso(1)),
     "continuation": ({"OVERSHOT_STEP": 0}, conflicting, {"C": 1e6}),
     "longer steps": ({"LONGEST_STEP": 1}, lambda: [draw(50, 60)], {"C": 1e8}),
     "damping": ({"LEAST_DAMPING": 0, "MOST_DECREASE": np.inf}, heavy_tailed, lasso(1e3)),

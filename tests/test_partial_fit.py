@@ -155,3 +155,54 @@ def test_a_model_with_no_summary_is_not_forgotten():
         model.partial_fit(X, y)
     with pytest.raises(ValueError, match="classes must be passed"):
         LogisticRegression().partial_fit(X, y)
+
+
+def test_columns_named_by_numbers_go_by_their_names():
+    X, y = draw(n_classes=3)
+    counts = pd.DataFrame(np.eye(3)[y])
+    models = [LogisticRegression().partial_fit(X, counts[[2, 0, 1]], trials=1) for _ in range(2)]
+    models[0].partial_fit(X, counts[[2, 0, 1]], trials=1)
+    models[1].partial_fit(X, counts, trials=1)
+    assert_allclose(models[0].coef_, models[1].coef_)
+    assert models[0].score(X, counts, trials=1) == pytest.approx(models[0].score(X, y))
+    assert models[0].score(X[y > 0], counts[y > 0][[1, 2]], trials=1) == pytest.approx(
+        models[0].score(X[y > 0], y[y > 0])
+    )
+
+
+def test_unsorted_classes_cannot_name_the_columns_of_an_array():
+    X, y = draw()
+    with pytest.raises(ValueError, match=r"in the order \['no', 'yes'\]"):
+        LogisticRegression().partial_fit(X, np.c_[y, 1 - y], ["yes", "no"], trials=1)
+
+
+@pytest.mark.usefixtures("either_summary")
+def test_decay_keeps_the_intercept_of_an_absent_class_finite():
+    X, y = draw(2000, 3)
+    model = LogisticRegression()
+    for rows in np.array_split(np.arange(len(y)), 200):
+        model.partial_fit(X[rows], y[rows], [0, 1, 2], decay=0.5)
+    assert np.abs(model.intercept_).max() < 10
+
+
+def test_a_first_batch_of_one_row_does_not_stay_in_the_model(tmp_path):
+    X, y = draw(400, 3)
+    X = X + 1e6
+    model = streamed(X[1:], y[1:], 4, LogisticRegression().partial_fit(X[:1], y[:1], [0, 1]))
+    model.save(tmp_path / "model.json")
+    assert repr(float(X[0, 0])) not in (tmp_path / "model.json").read_text()
+    assert_allclose(model.coef_, LogisticRegression().fit(X, y).coef_, atol=0.1)
+
+
+@pytest.mark.parametrize("start", ["fit", "partial_fit"])
+def test_correlated_dense_columns_keep_their_whole_hessian(start):
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(12_000, 10))
+    X = factors @ rng.normal(size=(10, 520)) + 0.01 * rng.normal(size=(12_000, 520))
+    y = factors[:, 0] > rng.logistic(size=len(X))
+    model = LogisticRegression()
+    getattr(model, start)(X[:1000], y[:1000], *([[False, True]] if start != "fit" else []))
+    streamed(X[1000:8000], y[1000:8000], 7, model)
+    refit = LogisticRegression().fit(X[:8000], y[:8000])
+    losses = [log_loss(y[8000:], each.predict_proba(X[8000:])) for each in (model, refit)]
+    assert losses[0] < 1.02 * losses[1]

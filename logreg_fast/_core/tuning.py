@@ -96,7 +96,7 @@ SHARED_PRODUCTS = 300  # a fit that needs more gains from the preconditioners of
 
 # What a model remembers for `partial_fit`, in coefficients.
 MOST_KEPT_FACTOR = 128  # up to which `fit` keeps the whole Hessian, if it has one at hand
-MOST_WHOLE_SUMMARY = 512  # the same for `partial_fit`, which then computes it: 2 MB
+MOST_WHOLE_SUMMARY = 512  # the same for `partial_fit`, which computes it: 2 MB, or 32 if X is dense
 
 # Proximal Newton.
 LEAST_DAMPING = 1e-3  # of the rows' curvature, after a step that disappoints

@@ -43,9 +43,14 @@ def _declared_order(y: Any, classes: Array) -> Iterable[object]:
 def boolean_columns(X: Any, encoding: Encoding | None) -> tuple[int, ...]:
     """The columns of the encoded matrix that X holds as booleans."""
     is_boolean = _are_boolean(_without_rows(X))
-    if encoding is not None and encoding.levels:
+    if encoding is not None and encoding.is_named and hasattr(type(X), "columns"):
+        labels = map(str, getattr(X, "column_names", X.columns))  # they may be in any order
+        own = dict(zip(labels, is_boolean, strict=True))
+        is_boolean = [own[name] for name in encoding.columns]
+    if encoding is not None and (encoding.levels or encoding.flagged):
         by_name = dict(zip(encoding.columns, is_boolean, strict=True))
         is_boolean = [by_name[name] and name not in encoding.levels for name in encoding.sources]
+        is_boolean[len(is_boolean) - len(encoding.flagged) :] = [True] * len(encoding.flagged)
     return tuple(np.flatnonzero(is_boolean).tolist())
 
 

@@ -19,6 +19,7 @@ from .frames import Reader, Schema, is_dask, read_features, require_same_index
 from .labels import join_classes
 from .metadata import EncodingPlan, Metadata, ValueCounts
 from .offsets import as_offsets
+from .preparation import Preparation, Tally
 from .sparse import centred, sparse_copy
 from .typos import FEW_LEVELS, FirstRows, first_rows
 from .weights import as_some_weights
@@ -82,19 +83,25 @@ class Block(NamedTuple):
     offset: ArrayLike | None
     is_declared: bool = False  # y has a categorical type
     trials: Floats | None = None  # if given, `labels` has shares, and `weights` include them
+    preparation: Preparation | None = None
 
     @classmethod
-    def read(cls, arguments: Arguments, reader: Reader | None) -> Self:
+    def read(cls, arguments: Arguments, reader: Reader | Preparation | None) -> Self:
+        """With a fitted model's reader, X is encoded as it was then."""
+        preparation = reader if isinstance(reader, Preparation) else None
         X, y, sample_weight, offset, trials = arguments
-        if reader is not None:  # only a summary reads its rows with a fitted model's reader
+        if isinstance(reader, Reader):  # only a summary reads its rows with a fitted model's reader
             require_same_index(X, y=y, sample_weight=sample_weight, offset=offset, trials=trials)
-        features, n_rows, schema = read_features(X if reader is None else reader.features(X))
-        classes, labels, counts = read_targets(y, trials, n_rows)
+            X = reader.features(X)
+        features, n_rows, schema = read_features(X, bool(preparation and preparation.fills_missing))
+        classes, labels, counts, _ = read_targets(y, trials, n_rows)
         weights = as_some_weights(sample_weight, n_rows)
         if counts is not None:
             weights = counts if weights is None else weights * counts
         is_declared = counts is not None or is_categorical(y)
-        return cls(features, schema, classes, labels, weights, offset, is_declared, counts)
+        return cls(
+            features, schema, classes, labels, weights, offset, is_declared, counts, preparation
+        )
 
     def as_targets(self) -> Targets:
         return Targets(self.classes, self.labels, self.trials)
@@ -105,14 +112,18 @@ class Block(NamedTuple):
         if has_class_weights or self.weights is not None:
             family = family_for(max(n_classes, 2), has_shares)
             totals = family.class_totals(self.labels, self.weights)[None, :n_classes]
-        counts = self._value_counts()
-        return Metadata(self.schema, self.classes, totals, largest, counts, has_shares)
+        counts, tally = self._value_counts(), None
+        if self.preparation is not None:
+            tally = Tally.of(self.preparation, self.X, self.weights, len(self.labels))
+        return Metadata(self.schema, self.classes, totals, largest, counts, has_shares, tally)
 
     def encoded(self, plan: EncodingPlan) -> Encoded:
         X, labels, weights, offsets = self.X, self.labels, self.weights, None
         if isinstance(X, dict):
             assert plan.encoding is not None
             X = plan.encoding.apply(X)
+        elif plan.encoding is not None:
+            X = plan.encoding.apply_to_matrix(X)
         if plan.is_sparse and isinstance(X, np.ndarray):
             X = sparse_copy(X)
         n_classes = len(plan.classes)
@@ -135,5 +146,10 @@ class Block(NamedTuple):
         levels: dict[str, FirstRows] = {}
         for name, column in self.X.items() if isinstance(self.X, dict) else ():
             if isinstance(column, Factor) and column.is_text and len(column.levels) <= FEW_LEVELS:
-                levels[name] = first_rows(column.levels, column.codes)
+                # A code of -1 gets a text of its own, which is no level.
+                texts = [*column.levels, *([None] if column.codes.min() < 0 else [])]
+                levels[name] = first_rows(
+                    texts, column.codes % len(texts) if None in texts else column.codes
+                )
+                levels[name].pop(None, None)
         return ValueCounts(len(self.labels), len(self.labels), counts, labels, levels)

@@ -83,6 +83,14 @@ def count_rows(column: Column) -> int:
     return len(column.codes if isinstance(column, Factor) else column)
 
 
+def as_dense(column: Array | SparseColumn) -> Array:
+    if not isinstance(column, SparseColumn):
+        return column
+    values = np.full(column.n_rows, column.fill)
+    values[column.rows] = column.values
+    return values
+
+
 def in_one_piece(columns: Sequence[Array]) -> Array | None:
     """These columns as a matrix, with no copy, if they are evenly spaced in one piece of memory."""
     first = columns[0]
@@ -115,7 +123,7 @@ def refuse_missing(columns: Mapping[str, Column]) -> None:
     if found:
         raise ValueError(
             f"X has missing values (NaN, None, NA or null): {listed(found)}. "
-            "Fill them in, or drop their rows."
+            "Fill them in, or drop their rows, or fit with missing='indicator'."
         ) from None
 
 

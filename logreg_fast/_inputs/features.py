@@ -23,18 +23,22 @@ _SMALL = 4096  # up to this many booleans are copied sooner than they are checke
 _LARGEST = 1e140  # sums of squares of anything smaller stay finite
 
 
-def as_features(X: ArrayLike) -> Features:
+def as_features(X: ArrayLike, may_be_empty: bool = False) -> Features:
     """A matrix of numbers. Its values are not scanned: see `explain_not_finite`."""
     if type(X) is np.ndarray and X.dtype.char in "df" and X.dtype.isnative:
         array = X
     elif is_sparse(X):
         shape = X.shape  # type: ignore[union-attr]
+        if may_be_empty and len(shape) == 2 and not shape[0]:
+            return np.empty(shape)
         return as_csr(X) if len(shape) == 2 and all(shape) else refuse_shape(shape)
     else:
         if not isinstance(X, (np.ndarray, list)):
             require_in_memory(X)
         array = as_numbers(X, "X")
     if array.ndim != 2 or not array.size:
+        if may_be_empty and array.ndim == 2 and array.shape[1]:
+            return np.empty(array.shape)
         refuse_shape(array.shape)
     if array.dtype not in _READ_IN_PLACE or not array.flags.aligned:
         return _readable(array)
@@ -115,7 +119,10 @@ def find_fault(X: Features, names: Sequence[str] | None) -> ValueError | None:
     size, row, column = _largest_entry(X)
     where = f"in row {row_number(row)}, column {column_label(column, names)}"
     if np.isnan(size):
-        return ValueError(f"X contains NaN {where}. Fill in missing values, or drop their rows.")
+        return ValueError(
+            f"X contains NaN {where}. Fill in missing values, or drop their rows, or fit with "
+            "missing='indicator'."
+        )
     if np.isinf(size):
         return ValueError(f"X contains infinity {where}.")
     if size > _LARGEST:

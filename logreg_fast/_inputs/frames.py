@@ -1,6 +1,8 @@
 """X as an array or as a frame: at the fit, and afterwards against what the fit saw."""
 
 import sys
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,8 +11,10 @@ from .._problem.storage import Csr, Features, Split
 from .._typing import ArrayLike
 from ..exceptions import warn
 from .columns import Column, Factor, listed
+from .containers import WrongTypeError
 from .encoding import Encoding, IsFree
 from .features import as_features, refuse_shape
+from .preparation import Tally
 from .row_numbers import row_number
 
 if TYPE_CHECKING:
@@ -27,6 +31,7 @@ class Schema(NamedTuple):
     names: list[str] | None = None  # if X is a frame
     is_named: bool = False
     factors: tuple[tuple[str, Factor], ...] = ()
+    booleans: tuple[str, ...] = ()
 
     def merged(self, later: "Schema") -> "Schema":
         """Of two blocks of rows."""
@@ -44,13 +49,21 @@ class Schema(NamedTuple):
         factors = tuple((name, first[name].with_levels_of(second[name])) for name in first)
         return self._replace(is_sparse=self.is_sparse or later.is_sparse, factors=factors)
 
-    def encoding(self, is_free: IsFree, has_intercept: bool) -> Encoding | None:
+    def encoding(
+        self, is_free: IsFree, has_intercept: bool, tally: Tally | None
+    ) -> Encoding | None:
         if self.names is None:
-            return None
-        if not self.factors:
-            return Encoding(self.names, {}, {}, self.is_named)
-        columns = dict.fromkeys(self.names, np.empty(0)) | dict(self.factors)
-        return Encoding.learn(columns, self.is_named, is_free, has_intercept)
+            fills_missing = tally is not None and tally.preparation.fills_missing
+            return (
+                Encoding.of_array(self.width).with_fills(tally) if tally and fills_missing else None
+            )
+        if self.factors:
+            columns = dict.fromkeys(self.names, np.empty(0)) | dict(self.factors)
+            encoding = Encoding.learn(columns, self.is_named, is_free, has_intercept, tally)
+        else:
+            encoding = Encoding(self.names, {}, {}, self.is_named)
+            encoding = encoding if tally is None else encoding.with_fills(tally)
+        return replace(encoding, booleans=list(self.booleans)) if self.booleans else encoding
 
 
 class Reader(NamedTuple):
@@ -62,24 +75,57 @@ class Reader(NamedTuple):
 
     def features(self, X: ArrayLike) -> Features:
         """The matrix of new rows, for a model whose fit learned `encoding`."""
-        table = _as_table(X)
+        encoding, table = self.encoding, self._table(X)
         if table is None:
-            if self.encoding is not None:
-                _check_unnamed(self.encoding, self.estimator)
-            return as_features(X)
-        encoding = _matched(table, self.encoding, self.estimator)
+            if isinstance(X, list | tuple) and not X:
+                return np.empty((0, 0))
+            if encoding is not None:
+                _check_unnamed(encoding, self.estimator)
+            return self._filled(as_features(X, may_be_empty=True))
+        table, encoding = _matched(table, encoding, self.estimator)
+        if not table.shape[0]:
+            return np.empty((0, encoding.width))
         if not encoding.levels and (matrix := table.as_matrix()) is not None:
-            return as_features(matrix)
+            return encoding.apply_to_matrix(as_features(matrix))
         rows = table.rows() if table.shape[0] <= _FEW_ROWS else None
         if rows is not None and (few := encoding.apply_to_rows(rows)) is not None:
             return few
-        return encoding.apply(table.columns(encoding.levels), self.unseen_levels)
+        columns = table.columns(encoding.levels, bool(encoding.fills))
+        return encoding.apply(columns, self.unseen_levels)
+
+    def _filled(self, X: Features) -> Features:
+        if self.encoding is None or not self.encoding.fills:
+            return X
+        if X.shape[1] != (width := len(self.encoding.columns)):
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {self.estimator} is expecting {width} features "
+                "as input."
+            )
+        return (
+            self.encoding.apply_to_matrix(X) if X.shape[0] else np.empty((0, self.encoding.width))
+        )
+
+    def _table(self, X: Any) -> "Table | None":
+        """A dict or a pandas Series is one row."""
+        records = X if isinstance(X, list | tuple) and X else [X]
+        if hasattr(X, "iloc") and X.ndim == 1 and self.encoding and self.encoding.is_named:
+            records = [X.to_dict()]
+        if not isinstance(records[0], Mapping):
+            return _as_table(X, may_be_empty=True)
+        if self.encoding is None or not self.encoding.is_named:
+            raise WrongTypeError(
+                f"X has dicts, but {self.estimator} was fitted without names for its columns. Fit "
+                "on a data frame, or pass a list of values for each row."
+            )
+        from .records import RecordTable
+
+        return RecordTable(records, self.encoding.columns)
 
     def with_levels_of(self, X: ArrayLike) -> "Reader":
         """One whose encoding has a column for any new level in these rows."""
-        if self.encoding is None or not self.encoding.levels or (table := _as_table(X)) is None:
+        if self.encoding is None or not self.encoding.levels or (table := self._table(X)) is None:
             return self
-        encoding = _matched(table, self.encoding, self.estimator)
+        table, encoding = _matched(table, self.encoding, self.estimator)
         return self._replace(encoding=encoding.with_levels_of(table.columns(encoding.levels)))
 
 
@@ -94,7 +140,9 @@ def refuse_dask(X: object, what: str) -> None:
         raise TypeError(f"{what} needs X in memory, not in a Dask collection. Pass X.compute().")
 
 
-def read_features(X: Any) -> tuple[Features | dict[str, Column], int, Schema]:
+def read_features(
+    X: Any, may_miss: bool = False
+) -> tuple[Features | dict[str, Column], int, Schema]:
     """A matrix, or the columns of a frame that has yet to be encoded; its rows; its schema."""
     is_read = isinstance(X, (Csr, Split))
     table = None if is_read else _as_table(X)
@@ -103,11 +151,11 @@ def read_features(X: Any) -> tuple[Features | dict[str, Column], int, Schema]:
         n_rows, width = features.shape
         return features, n_rows, Schema(width, isinstance(features, Csr))
     n_rows, width = table.shape
-    schema = Schema(width, False, table.names, table.is_named)
+    schema = Schema(width, False, table.names, table.is_named, (), tuple(table.booleans()))
     matrix = table.as_matrix()
     if matrix is not None:
         return as_features(matrix), n_rows, schema
-    columns = table.columns()
+    columns = table.columns((), may_miss)
     factors = tuple((n, c.without_rows()) for n, c in columns.items() if isinstance(c, Factor))
     return columns, n_rows, schema._replace(factors=factors)
 
@@ -136,14 +184,14 @@ def unwrapped(X: Any) -> Any:
     return getattr(getattr(X, "__array__", None), "__self__", X)
 
 
-def _as_table(X: ArrayLike) -> "Table | None":
+def _as_table(X: ArrayLike, may_be_empty: bool = False) -> "Table | None":
     X = unwrapped(X)
     if not hasattr(type(X), "columns"):
         return None
     from .table import as_table
 
     table = as_table(X)
-    if table is not None and not all(table.shape):
+    if table is not None and not all(table.shape[may_be_empty:]):
         refuse_shape(table.shape)
     return table
 
@@ -161,17 +209,23 @@ def _check_unnamed(encoding: Encoding, estimator: str) -> None:
         )
 
 
-def _matched(table: "Table", encoding: Encoding | None, estimator: str) -> Encoding:
-    """The encoding for this frame. The messages begin as scikit-learn's, which users filter."""
+def _matched(table: "Table", encoding: Encoding | None, estimator: str) -> tuple["Table", Encoding]:
+    """The fit's columns and encoding. Messages begin as scikit-learn's, which users filter."""
     if encoding is not None:
         if table.names == encoding.columns:
-            return encoding
-        if encoding.levels or table.is_named == encoding.is_named:
+            return table, encoding
+        if encoding.is_named and set(encoding.columns) <= set(table.names):
+            return table.select(encoding.columns), encoding
+        if encoding.levels or (encoding.is_frame and table.is_named == encoding.is_named):
             raise ValueError(_describe_mismatch(table.names, encoding.columns))
         _check_unnamed(encoding, estimator)
     if table.is_named:
         warn(UserWarning, f"X has feature names, but {estimator} was fitted without feature names")
-    return Encoding(table.names, {}, {}, table.is_named)
+    if encoding is not None and table.shape[1] == len(encoding.columns):
+        return table, encoding
+    if encoding is not None and encoding.flagged:  # further columns could pass for the flags
+        raise ValueError(_describe_mismatch(table.names, encoding.columns))
+    return table, Encoding(table.names, {}, {}, table.is_named)
 
 
 def _describe_mismatch(given: list[str], fitted: list[str]) -> str:

@@ -14,12 +14,13 @@ from .frames import Reader
 from .labels import refuse_no_labels
 from .metadata import EncodingPlan, Metadata
 from .partitions import Partitions
+from .preparation import Preparation
 from .row_numbers import row_number
 
 
 def read_partitioned(
     arguments: Arguments,
-    reader: Reader | None,
+    reader: Reader | Preparation | None,
     has_class_weights: bool,
     decide: Callable[[Metadata], EncodingPlan],
 ) -> tuple[EncodingPlan, Centres, Partitioned]:
@@ -47,11 +48,15 @@ def _block_weights(partitions: Partitions, metadata: Metadata, plan: EncodingPla
     return weights
 
 
-def _metadata(arguments: Arguments, reader: Reader | None, has_class_weights: bool) -> Metadata:
+def _metadata(
+    arguments: Arguments, reader: Reader | Preparation | None, has_class_weights: bool
+) -> Metadata:
     return Block.read(arguments, reader).metadata(has_class_weights)
 
 
-def _centres(arguments: Arguments, reader: Reader | None, plan: EncodingPlan) -> Centres:
+def _centres(
+    arguments: Arguments, reader: Reader | Preparation | None, plan: EncodingPlan
+) -> Centres:
     return Block.read(arguments, reader).encoded(plan).centres()
 
 
@@ -70,7 +75,7 @@ def _median(centres: tuple[Floats | None, ...]) -> Floats | None:
 
 
 def _observations(
-    arguments: Arguments, reader: Reader | None, plan: EncodingPlan, centres: Centres
+    arguments: Arguments, reader: Reader | Preparation | None, plan: EncodingPlan, centres: Centres
 ) -> Observations:
     # Dask gives each core a task of its own.
     data = Block.read(arguments, reader).encoded(plan).observations(plan, centres, Threads(1))

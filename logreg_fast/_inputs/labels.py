@@ -136,7 +136,8 @@ def _refuse_unknown(label: Any, row: np.intp, classes: Array) -> NoReturn:
     raise ValueError(
         f"y has the label {shown(label)} in row {row_number(row)}, but the classes are "
         f"[{listed(map(shown, classes))}]{': one is text and the other is not' * is_mixed}. "
-        "Write the labels as they were in the fit, or leave out the rows of a new class."
+        "Write the labels as they were in the fit, or leave out the rows of a new class. If y "
+        "holds counts or rates, pass trials."
     )
 
 

@@ -10,6 +10,7 @@ from .._typing import Array, Floats, Indices
 from .encoding import Encoding, IsFree
 from .frames import Schema
 from .labels import join_classes
+from .preparation import Tally
 from .targets import refuse_identifiers, require_few_logits
 from .typos import FEW_LEVELS, FirstRows, joined, refuse_typos
 from .weights import class_factors, require_usable
@@ -60,6 +61,7 @@ class Metadata(NamedTuple):
     largest_weight: float
     value_counts: ValueCounts
     has_shares: bool = False  # then every block has all the classes, in the order of y's columns
+    tally: Tally | None = None
 
     def merged(self, later: "Metadata") -> "Metadata":
         classes, ours, theirs = join_classes(self.classes, later.classes)
@@ -76,7 +78,8 @@ class Metadata(NamedTuple):
             totals[len(self.totals) :, theirs] = later.totals
         largest = max(self.largest_weight, later.largest_weight)
         schema = self.schema.merged(later.schema)
-        return Metadata(schema, classes, totals, largest, value_counts, self.has_shares)
+        tally = self.tally.merged(later.tally) if self.tally and later.tally else None
+        return Metadata(schema, classes, totals, largest, value_counts, self.has_shares, tally)
 
 
 @dataclass(slots=True)
@@ -99,7 +102,7 @@ class EncodingPlan:
 def decide(
     metadata: Metadata, is_free: IsFree, class_weight: object, has_intercept: bool, as_given: bool
 ) -> EncodingPlan:
-    encoding = metadata.schema.encoding(is_free, has_intercept)
+    encoding = metadata.schema.encoding(is_free, has_intercept, metadata.tally)
     classes, factors = metadata.classes, None
     metadata.value_counts.check(classes)
     if len(classes) == 1:

@@ -11,6 +11,7 @@ import numpy as np
 from .._problem.penalty import Penalty
 from .._typing import ArrayLike, Floats, Indices
 from . import settings
+from .encoding import Encoding
 from .training_set import TrainingSet
 
 # An entry for each column of X, or a mapping from the names or positions of some.
@@ -18,26 +19,56 @@ PerColumn: TypeAlias = "Mapping[Any, Any] | ArrayLike | None"
 
 
 def read_penalty(
-    training: TrainingSet, C: float, l1_ratio: float, penalty_factor: PerColumn, bounds: PerColumn
+    training: TrainingSet,
+    C: float,
+    l1_ratio: float,
+    penalty_factor: PerColumn,
+    bounds: PerColumn,
+    standardize: object = False,
 ) -> Penalty:
     """The encoding of `training` learns here where an unseen level's coefficient is not zero."""
     if math.inf == C:
         _exclude_unseen(training, range(_n_features(training)))
     design, n_outputs = training.data.design, training.data.family.n_outputs
-    if penalty_factor is None and bounds is None:
+    is_scaled = settings.flag(standardize, "standardize") and math.inf > C
+    has_ties = l1_ratio == 1 and math.inf > C and design.has_intercept and training.encoding
+    if penalty_factor is None and bounds is None and not (is_scaled or has_ties):
         return Penalty.uniform((1 - l1_ratio) / C, design, n_outputs, l1_ratio / C)
 
     table = np.zeros((4, design.n_terms, n_outputs))
     table[2], table[3] = -np.inf, np.inf  # the intercept stays so
     of_columns = table[:, : design.n_columns].swapaxes(1, 2)
     strength = _read_factors(penalty_factor, training) / C
-    of_columns[0], of_columns[1] = (1 - l1_ratio) * strength, l1_ratio * strength
+    scales: Any = 1
+    if is_scaled:
+        is_number = True if training.encoding is None else training.encoding.is_number
+        with np.errstate(all="ignore"):  # the fit says where X is not finite
+            scales = np.where(is_number, training.standard_deviations(), 1)
+    of_columns[0], of_columns[1] = (
+        (1 - l1_ratio) * strength * scales**2,
+        l1_ratio * strength * scales,
+    )
     if bounds is not None:
         pairs = _read_bounds(bounds, training)
         of_columns[2], of_columns[3] = pairs.T
         _exclude_unseen(training, _kept_from_zero(bounds, pairs, training))
+    if has_ties and training.encoding is not None:
+        _break_ties(training.encoding, of_columns)
     is_smooth = not np.count_nonzero(table[1]) and np.isinf(table[2:]).all()
     return Penalty(table[0].reshape(1, -1).copy() if is_smooth else table.reshape(4, -1))
+
+
+def _break_ties(encoding: Encoding, table: Floats) -> None:
+    """A lasso costs the same wherever two levels share their difference, so the first is held at 0.
+
+    `table` has the penalty's four parts, by output and column.
+    """
+    for j, name in enumerate(encoding.columns):
+        if len(levels := encoding.levels.get(name, ())) == 2 and name not in encoding.references:
+            first, second = (encoding.level_places(j)[level] for level in levels)
+            is_unbounded = np.isinf(table[2:, 0, [first, second]]).all()
+            if is_unbounded and table[1, 0, first] == table[1, 0, second]:
+                table[2:, :, first] = 0
 
 
 def exempt_columns(penalty_factor: PerColumn) -> set[Any]:
@@ -156,8 +187,7 @@ def _source_positions(training: TrainingSet) -> Indices:
     """For each encoded column, the position in X of the column that it comes from."""
     if training.encoding is None:
         return np.arange(training.n_columns)
-    position_of = {name: position for position, name in enumerate(training.encoding.columns)}
-    return np.array([position_of[source] for source in training.encoding.sources])
+    return training.encoding.source_positions
 
 
 def is_keyed(given: Any) -> bool:

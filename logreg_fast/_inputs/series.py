@@ -42,7 +42,7 @@ def read_series(name: str, series: "nw.Series[Any]", as_levels: bool) -> Column:
     if (dtype.is_numeric() or dtype == nw.Boolean) and not (as_levels and is_long):
         return _from_numbers(_numbers(series, is_long), as_levels)
     if dtype.is_nested() or (dtype.is_temporal() and not as_levels):
-        raise _wrong_type(name, str(dtype))
+        raise wrong_type(name, str(dtype))
     if library.is_pandas_like():
         native = series.to_native()
         if dtype in (nw.Categorical, nw.Enum):
@@ -52,7 +52,7 @@ def read_series(name: str, series: "nw.Series[Any]", as_levels: bool) -> Column:
     if not is_text and series.null_count() == len(series):  # a column of nulls has no type
         return np.full(len(series), np.nan)
     if not (is_text or as_levels):
-        raise _wrong_type(name, str(dtype))
+        raise wrong_type(name, str(dtype))
     # polars hands out an extension type as its storage, and drops nanoseconds.
     if library.is_pyarrow() or dtype == nw.Unknown or getattr(dtype, "time_unit", "") == "ns":
         return _from_arrow(name, series.alias(name).to_frame().to_arrow()[name], dtype == nw.String)
@@ -108,7 +108,7 @@ def _from_objects(name: str, series: Any, as_levels: bool) -> Column:
     try:
         codes, distinct = series.factorize()
     except TypeError:  # they cannot be hashed
-        raise _wrong_type(name, _type_names(series)) from None
+        raise wrong_type(name, _type_names(series)) from None
     values = distinct.tolist()
     kinds = set(map(type, values))
     is_text = all(issubclass(kind, str) for kind in kinds)
@@ -118,7 +118,7 @@ def _from_objects(name: str, series: Any, as_levels: bool) -> Column:
     if not has_durations and all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
         numbers: Array = np.array([*values, np.nan], float).take(codes)
         return numbers
-    raise _wrong_type(name, _type_names(values))
+    raise wrong_type(name, _type_names(values))
 
 
 def _from_polars_text(series: "nw.Series[Any]") -> Factor:
@@ -148,13 +148,13 @@ def _from_arrow(name: str, column: Any, is_text: bool) -> Column:
         try:
             column = _without_views(column).dictionary_encode()
         except pa.ArrowNotImplementedError:
-            raise _wrong_type(name, str(column.type)) from None
+            raise wrong_type(name, str(column.type)) from None
     entries, codes = _joined_dictionaries(column)
     occurs, codes = _occurring(codes, len(entries))
     present = entries.take(np.flatnonzero(occurs))
     values = _python_values(present)
     if not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
-        raise _wrong_type(name, str(entries.type))
+        raise wrong_type(name, str(entries.type))
     former = None
     if not all(type(value) is str for value in values):
         with suppress(pa.ArrowException):  # format 1 has no levels of a type without this cast
@@ -203,7 +203,7 @@ def _type_names(values: Sequence[object]) -> str:
     return " and ".join(sorted({type(value).__name__ for value in values}))
 
 
-def _wrong_type(name: str, held: str) -> ValueError:
+def wrong_type(name: str, held: str) -> ValueError:
     return ValueError(
         f"Column {name!r} of X holds {held} values, but a column must be all numbers, booleans, "
         "text or categories. Convert it (a date, say, to days since a start), or drop it."

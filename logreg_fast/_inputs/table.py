@@ -32,10 +32,11 @@ class Table(ABC):
         """A frame of plain numbers, without a copy if its library keeps it in one piece."""
         return self._matrix(self._frame, set(self._dtypes))
 
-    def columns(self, as_levels: Container[str] = ()) -> dict[str, Column]:
+    def columns(self, as_levels: Container[str] = (), may_miss: bool = False) -> dict[str, Column]:
         """Every column. Those named are factors, whatever their type.
 
-        A missing value is refused here or, among numbers that are read in place, by the first pass.
+        Unless they `may_miss`, a missing value is refused here or, among numbers that are read in
+        place, by the first pass.
         """
         ready = self._in_groups(as_levels)
         rest = {
@@ -43,7 +44,7 @@ class Table(ABC):
             for name, label in zip(self.names, self._labels, strict=True)
             if name not in ready
         }
-        if _must_scan(rest.values()):
+        if not may_miss and _must_scan(rest.values()):
             refuse_missing(rest)
         return {name: ready[name] if name in ready else rest[name] for name in self.names}
 
@@ -60,6 +61,14 @@ class Table(ABC):
                 if values is not None and not np.isnan(values.min()):
                     columns.update(zip((self.names[j] for j in group), values.T, strict=True))
         return columns
+
+    def select(self, names: list[str]) -> "Table":
+        positions = {name: j for j, name in enumerate(self.names)}
+        return type(self)(self._part([positions[name] for name in names]))  # type: ignore[call-arg]
+
+    @abstractmethod
+    def booleans(self) -> list[str]:
+        """The names of the columns that hold them."""
 
     @abstractmethod
     def rows(self) -> Sequence[Sequence[Any]] | None:
@@ -83,6 +92,13 @@ class _AnyTable(Table):
 
     def rows(self) -> Sequence[Sequence[Any]]:
         return list(self._frame.rows())
+
+    def booleans(self) -> list[str]:
+        return [
+            name
+            for name, dtype in zip(self.names, self._dtypes, strict=True)
+            if dtype == nw.Boolean
+        ]
 
     def _part(self, positions: list[int]) -> Any:
         return self._frame[:, positions]
@@ -112,6 +128,21 @@ class _PandasTable(Table):
         if any(hasattr(getattr(dtype, "pyarrow_dtype", None), "ordered") for dtype in self._held):
             return None
         return list(self._frame.to_numpy(object))
+
+    def booleans(self) -> list[str]:
+        """Beside a missing value, pandas holds them as objects."""
+
+        def is_boolean(j: int) -> bool:
+            if self._held[j].kind != "O" or not isinstance(self._held[j], np.dtype):
+                return bool(self._held[j].kind == "b")
+            known = (
+                each
+                for each in self._frame.iloc[:, j].values
+                if isinstance(each, str | int | np.bool_)
+            )
+            return isinstance(next(known, None), bool | np.bool_)
+
+        return [name for j, name in enumerate(self.names) if is_boolean(j)]
 
     def _part(self, positions: list[int]) -> Any:
         return self._frame.iloc[:, positions]

@@ -16,6 +16,8 @@ from .encoding import Encoding
 from .features import find_fault
 from .frames import Reader, is_dask
 from .metadata import EncodingPlan, Metadata, decide
+from .moments import deviations, sum_columns, sum_squares
+from .preparation import Preparation
 from .present_classes import PresentClasses, with_only
 from .row_numbers import counting_from
 
@@ -29,6 +31,7 @@ class TrainingSet:
     encoding: Encoding | None  # if X came from a frame
     class_factors: Floats | None  # the solvers' weights are sample_weight times these
     present: PresentClasses | None = None  # the classes that the solvers see, if not all
+    _means: tuple[Rows, Floats, float] | None = None  # as last computed, with their total weight
 
     @property
     def n_columns(self) -> int:
@@ -71,6 +74,32 @@ class TrainingSet:
         if self.data.has_offsets:
             described["needs_offset_"] = True
         return described
+
+    def with_means(self) -> dict[str, Any]:
+        """`attributes`, and the means that contributions are measured from."""
+        means = self._centred_means()[0]
+        return self.attributes() | {
+            "_means_": means if self.centre is None else means + self.centre
+        }
+
+    def sample_weight(self) -> float:
+        """The total, without any class weights."""
+        return self._centred_means()[1]
+
+    def standard_deviations(self) -> Floats:
+        means, weight = self._centred_means()
+        return deviations(self.data.reduce(sum_squares, self._factors(), means), weight)
+
+    def _centred_means(self) -> tuple[Floats, float]:
+        if self._means is None or self._means[0] is not self.data:
+            sums, weight = self.data.reduce(sum_columns, self._factors())
+            self._means = self.data, sums / weight, weight
+        return self._means[1:]
+
+    def _factors(self) -> Floats | None:
+        if self.class_factors is None or self.present is None:
+            return self.class_factors
+        return self.class_factors[self.present.indices]
 
     def explain_not_finite(self, otherwise: str) -> ValueError:
         """The error for a fit that met NaN or infinity."""
@@ -116,13 +145,13 @@ def read_training_set(
     fit_intercept: bool,
     as_given: bool = False,
     threads: Threads,
-    reader: Reader | None = None,
+    reader: Reader | Preparation | None = None,
 ) -> TrainingSet:
     """Unless `as_given`, the problem is restated in ways that keep its optimum but not its path.
 
     Unless `penalised`, one level of each categorical column is its reference. So it is in the
     columns whose names or positions are `exempt` from the penalty. With a fitted model's
-    `reader`, no encoding is learned.
+    `reader`, no encoding is learned; a `Preparation` says how to learn one.
     """
     arguments = Arguments(X, y, sample_weight, offset, trials)
     has_class_weights = class_weight is not None
@@ -144,7 +173,7 @@ def read_training_set(
         encoded = block.encoded(plan)
         centres = encoded.centres() if plan.is_centred else Centres()
         data = encoded.observations(plan, centres, threads)
-    encoding = plan.encoding if reader is None else reader.encoding
+    encoding = reader.encoding if isinstance(reader, Reader) else plan.encoding
     training = TrainingSet(
         plan.classes, data, centres.columns, centres.offsets, encoding, plan.class_factors
     )

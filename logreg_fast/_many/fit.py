@@ -13,6 +13,7 @@ from .._inputs import settings, spellings
 from .._inputs.block import Arguments
 from .._inputs.numbers import as_numbers, require
 from .._inputs.penalties import exempt_columns, read_penalty
+from .._inputs.preparation import Preparation
 from .._inputs.training_set import TrainingSet
 from .._logistic import LogisticRegression
 from .._parallel.tasks import SharedThreads
@@ -132,6 +133,7 @@ def fit_all(
         exempt=exempt_columns(options.penalty_factor),
         class_weight=options.class_weight,
         fit_intercept=settings.flag(options.fit_intercept, "fit_intercept"),
+        preparation=Preparation.of(options.missing, options.min_frequency),
         classes=classes,
     )
     encoding = problems.whole.encoding
@@ -143,11 +145,21 @@ def fit_all(
 
     def unit_penalty(training: TrainingSet) -> Penalty:
         C = 1.0 if is_penalised else math.inf
-        return read_penalty(training, C, l1_ratio, options.penalty_factor, options.bounds)
+        return read_penalty(
+            training, C, l1_ratio, options.penalty_factor, options.bounds, options.standardize
+        )
 
     is_plain = not is_penalised and options.bounds is None and options.class_weight is None
     has_errors = is_plain and classes is None and _can_have_errors(problems)
-    fitter = Fitter(problems, unit_penalty, Cs, stopping, threads, has_errors)
+    fitter = Fitter(
+        problems,
+        unit_penalty,
+        Cs,
+        stopping,
+        threads,
+        has_errors,
+        is_penalised and options.standardize,
+    )
     with progress(is_verbose, "model", problems.n_models) as report:
         return problems, fitter.fit(report)
 

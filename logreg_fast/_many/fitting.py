@@ -66,7 +66,9 @@ class Fitter:
         stopping: Stopping,
         threads: SharedThreads,
         has_errors: bool,
+        has_own_penalties: bool,
     ) -> None:
+        self._has_own_penalties = has_own_penalties  # which depend on each model's rows
         self._problems, self._read_penalty, self._threads = problems, read_penalty, threads
         self._stopping = replace(stopping, check=threads.check)
         self._Cs = np.ascontiguousarray(np.broadcast_to(Cs, problems.n_models))
@@ -77,10 +79,12 @@ class Fitter:
         )
         self._row_work = core.pass_work(whole.data.design, self._n_outputs) / problems.n_rows
         self._most_rows = tuning.MOST_BATCHED_WORK / self._row_work
-        if whole.n_columns > tuning.MOST_BATCHED_COLUMNS:
+        if whole.n_columns > tuning.MOST_BATCHED_COLUMNS or has_own_penalties:
             self._most_rows = 0
         self._start: tuple[Floats, Floats] | None = None
-        self._sharing = SharedPasses.if_worthwhile(problems, self._penalty, self._Cs, threads)
+        self._sharing = None
+        if not has_own_penalties:
+            self._sharing = SharedPasses.if_worthwhile(problems, self._penalty, self._Cs, threads)
 
     def fit(self, report: Report | None) -> Solutions:
         tasks, reporting = self._tasks(), threading.Lock()
@@ -202,7 +206,8 @@ class Fitter:
             found.intercepts[at] = PresentClasses(present, len(plan.classes)).certain_logits()
             return
         training = TrainingSet(plan.classes, data, *centres, plan.encoding, None).on_rows(data)
-        penalty = self._penalty if training.present is None else self._read_penalty(training)
+        is_shared = training.present is None and not self._has_own_penalties
+        penalty = self._penalty if is_shared else self._read_penalty(training)
         first = None if start is None else training.from_model(*start)
         solution = solve(Objective(training.data, penalty.at(C)), self._stopping, first)
         found.coefs[at], found.intercepts[at] = training.to_model(solution.coefficients)

@@ -365,9 +365,9 @@ class ManyModels(Saveable):
 
     def _features(self, X: Any) -> Features:
         features = self._shared._features(X)
-        if features.shape[1] != self.coefs.shape[2]:
+        if features.shape[1] != self.coefs.shape[2] or not features.shape[0]:
             raise ValueError(
-                f"X has {features.shape[1]} features, but the models expect {self.coefs.shape[2]}."
+                f"X has shape {features.shape}, but the models need rows of {self.coefs.shape[2]}."
             )
         return features
 

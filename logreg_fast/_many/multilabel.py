@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._annotations import Bounds, ClassWeight, PenaltyFactor
-from .._classifier import LinearClassifier
+from .._deployable import Deployable
 from .._help import inherit_descriptions
 from .._inputs import spellings
 from .._inputs.block import Arguments
@@ -28,7 +28,7 @@ from .fitting import CONVERGED
 
 
 @inherit_descriptions(LogisticRegression)
-class MultiLabelLogisticRegression(LinearClassifier):
+class MultiLabelLogisticRegression(Deployable):
     """A two-class model for each column of a 0/1 matrix, as `OneVsRestClassifier` fits them.
 
     The labels share their passes over X where that is quicker. A vector y is fitted one class
@@ -46,6 +46,9 @@ class MultiLabelLogisticRegression(LinearClassifier):
         Factors on the weights of each label's zeros and ones, as in `{1: 5}`, or "balanced" for the
         same total weight in both.
     unseen_levels : {"auto", "error", "zero"}, default="auto"
+    missing : {"error", "indicator"}, default="error"
+    standardize : bool, default=False
+    min_frequency : int or float, default=None
     tol : float, default=1e-4
     max_iter : int, default=1000
     n_jobs : int, default=None
@@ -103,6 +106,9 @@ class MultiLabelLogisticRegression(LinearClassifier):
         fit_intercept: bool = True,
         class_weight: ClassWeight | None = None,
         unseen_levels: str = "auto",
+        missing: str = "error",
+        standardize: bool = False,
+        min_frequency: float | None = None,
         tol: float = 1e-4,
         max_iter: int = 1000,
         n_jobs: int | None = None,
@@ -115,6 +121,9 @@ class MultiLabelLogisticRegression(LinearClassifier):
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
         self.unseen_levels = unseen_levels
+        self.missing = missing
+        self.standardize = standardize
+        self.min_frequency = min_frequency
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
@@ -184,6 +193,9 @@ class MultiLabelLogisticRegression(LinearClassifier):
             "gap_": float(found.gaps.max()),
             "n_iter_": found.n_iters.astype(np.int32),
         }
+        weights = problems.weights.take(range(1))
+        total = n_rows if weights is None else weights.sum()
+        fitted["_means_"] = problems.whole.data.design.column_sums(weights, False) / total  # type: ignore[attr-defined]
         self._replace_fit(fitted | ({} if offset is None else {"needs_offset_": True}))
         return self
 

@@ -17,6 +17,7 @@ from .._inputs.labels import join_classes
 from .._inputs.metadata import Metadata, decide
 from .._inputs.numbers import as_numbers
 from .._inputs.offsets import as_offsets
+from .._inputs.preparation import Preparation, Tally
 from .._inputs.training_set import TrainingSet
 from .._inputs.weights import as_some_weights, class_factors, require_usable
 from .._parallel.threads import Threads
@@ -89,6 +90,7 @@ class Problems:
         exempt: Container[object],
         class_weight: object,
         fit_intercept: bool,
+        preparation: Preparation | None,
         classes: Array | None = None,
     ) -> None:
         """Any `classes` are known already, and need not all occur."""
@@ -100,7 +102,10 @@ class Problems:
         self._stack = stack if stack is not None and len(stack) > 1 else None
         if stack is not None and not len(stack):
             raise ValueError(f"X has shape {stack.shape}, and so no model to fit.")
-        features, self.n_rows, schema = read_features(X if stack is None else stack[0])
+        may_miss = bool(preparation and preparation.fills_missing)
+        if may_miss and self._stack is not None:
+            raise ValueError("missing='indicator' needs an X that the models share, or groups.")
+        features, self.n_rows, schema = read_features(X if stack is None else stack[0], may_miss)
         self.labels: PerModel[Targets] | PerModelCounts = (
             PerModel(y, "y", self.n_rows, lambda y, n_rows: read_targets(y, None, n_rows))
             if trials is None
@@ -120,6 +125,11 @@ class Problems:
             for part in known or self.labels.in_parts()
         )
         metadata = reduce(Metadata.merged, (block.metadata(False) for block in blocks))
+        if preparation is not None:
+            weights = self.weights.take(range(1)) if self.weights.is_shared else None
+            metadata = metadata._replace(
+                tally=Tally.of(preparation, features, weights, self.n_rows)
+            )
         self.plan = plan = decide(metadata, is_free, None, fit_intercept, False)
         self.X = Block(features, schema, plan.classes, np.empty(0), None, None).encoded(plan).X
         self.offsets = PerModel(
@@ -189,7 +199,7 @@ class Problems:
         return f"{noun} {model}"
 
     def piece(self, models: range) -> Piece:
-        classes, labels, trials = self.labels.take(models)
+        classes, labels, trials, _ = self.labels.take(models)
         if len(classes) < len(self.plan.classes):
             places = join_classes(self.plan.classes, classes)[2]
             labels = places.astype(np.float32)[labels.astype(np.intp)]

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._core import tuning
+from .._problem.design import Design
 from .._problem.rows import Hessian
 from .._problem.squares import symmetric
 from .._typing import Array, Floats, Indices
@@ -38,6 +39,14 @@ class Whole(NamedTuple):
     def scaled(self, factor: float) -> "Whole":
         return self._replace(values=factor * self.values)
 
+    def recentred(self, shifts: Floats) -> "Whole":
+        """For terms that have had `shifts` subtracted, which is 0 for the intercept."""
+        values = self.values
+        for _ in "rows", "columns":
+            table = values.reshape(len(shifts), self.n_outputs, -1)
+            values = (table - shifts[:, None, None] * table[-1]).reshape(values.shape).T
+        return self._replace(values=symmetric(np.ascontiguousarray(values)))
+
     def spread(self, terms: Indices, n_terms: int, has_intercept: bool) -> "Curvature":
         """With its terms at these places among more, which have no curvature."""
         if n_terms * self.n_outputs > tuning.MOST_WHOLE_SUMMARY:
@@ -48,7 +57,7 @@ class Whole(NamedTuple):
         values[np.ix_(at, at)] = self.values
         return self._replace(values=values)
 
-    def plus(self, hessian: Hessian) -> "Whole":
+    def plus(self, hessian: "Hessian | Diagonal") -> "Whole":
         return self._replace(values=self.values + symmetric(hessian.matrix()))
 
 
@@ -105,12 +114,16 @@ class Diagonal(NamedTuple):
     def scaled(self, factor: float) -> "Diagonal":
         return self._replace(variances=factor * self.variances)
 
+    def recentred(self, shifts: Floats) -> "Diagonal":
+        assert self.means is not None
+        return self._replace(means=self.means - shifts[:, None])
+
     def spread(self, terms: Indices, n_terms: int, _: bool) -> "Diagonal":
         tables = np.zeros((2, n_terms, self.variances.shape[1]))
         tables[0, terms], tables[1, terms] = self.variances, 0 if self.means is None else self.means
         return Diagonal(tables[0], None if self.means is None else tables[1])
 
-    def plus(self, hessian: Hessian) -> "Diagonal":
+    def plus(self, hessian: "Hessian | Diagonal") -> "Diagonal":
         squares = self.variance_sums(True) + hessian.variance_sums(True)
         has_intercept, sums = self.means is not None, squares
         if has_intercept:
@@ -121,11 +134,14 @@ class Diagonal(NamedTuple):
 Curvature: TypeAlias = Whole | Diagonal
 
 
-def blank(n_terms: int, n_outputs: int, has_intercept: bool) -> Curvature:
-    """That of no rows."""
-    if (size := n_terms * n_outputs) <= tuning.MOST_WHOLE_SUMMARY:
-        return Whole(np.zeros((size, size)), n_outputs)
-    return Diagonal.of(np.zeros(size), np.zeros(size), n_outputs, has_intercept)
+def as_whole_if_small(curvature: Curvature, design: Design) -> Curvature:
+    """Dense columns, such as embeddings and pixels, correlate most, so they get more room."""
+    if isinstance(curvature, Whole):
+        return curvature
+    room = tuning.MOST_WHOLE_SUMMARY * (4 if isinstance(design.X, np.ndarray) else 1)
+    if curvature.variances.size > room:
+        return curvature
+    return Whole(curvature.matrix(), curvature.variances.shape[1])
 
 
 def unpacked(packed: Array, n_outputs: int) -> Curvature:

@@ -28,4 +28,7 @@ def memory_of_fit(solution: Solution, training: TrainingSet, C: float) -> dict[s
     if curvature.ndim == 3:
         sums = curvature[0], curvature[-1], data.family.n_outputs
         curvature = Diagonal.of(*sums, data.design.has_intercept).packed()
-    return {"_memory_": (curvature, training.centre, C, solution.value)}
+    return {
+        "_memory_": (curvature, training.centre, C, solution.value),
+        "_weight_": training.sample_weight(),
+    }

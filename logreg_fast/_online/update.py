@@ -8,6 +8,7 @@ from .._core import core
 from .._diagnosis import explaining_overflow, warn_unless_converged
 from .._inputs import settings, spellings
 from .._inputs.block import Arguments, Block, Centres
+from .._inputs.counts import column_names
 from .._inputs.frames import refuse_dask
 from .._inputs.labels import as_labels, class_indices, encode_labels
 from .._inputs.metadata import decide
@@ -21,7 +22,7 @@ from .._progress import progress
 from .._solvers.solution import Solution, Stopping
 from .._solvers.solver import solve
 from .._typing import Array, Floats, Indices
-from .curvature import Curvature, Diagonal, Whole, blank, unpacked
+from .curvature import Curvature, Diagonal, as_whole_if_small, unpacked
 from .memory import Memory
 from .rows import WithQuadratic
 
@@ -44,7 +45,15 @@ def obstacle_to_updates(model: Any) -> str | None:
         return "a lasso or bounds"
     if model.penalty is None or np.any(np.inf == model.C) or np.any(model.alpha == 0):
         return "no penalty, since a batch may separate the classes. Use a large finite C"
+    if needs_all_rows(model):
+        return "standardize, min_frequency or missing='indicator', which need all the rows"
     return None
+
+
+def needs_all_rows(model: Any) -> bool:
+    return (
+        model.standardize is True or model.missing == "indicator" or model.min_frequency is not None
+    )
 
 
 def update(model: Any, arguments: Arguments, classes: Any, decay: object) -> dict[str, Any]:
@@ -61,28 +70,47 @@ def update(model: Any, arguments: Arguments, classes: Any, decay: object) -> dic
     if penalty.is_zero()[: training.n_columns * data.family.n_outputs].any():
         raise ValueError("partial_fit needs a penalty on every column, so no penalty_factor of 0.")
 
-    objective, shape = Objective(data, penalty), (data.design.n_terms, data.family.n_outputs)
-    is_verbose = settings.is_verbose(model.verbose)
+    objective, is_verbose = Objective(data, penalty), settings.is_verbose(model.verbose)
+    is_plain_fit = memory is None and data.class_weights.all()
     with explaining_overflow(training), progress(is_verbose, "step") as stopping.report:
-        if is_plain_fit := memory is None and data.class_weights.all():
-            curvature = blank(*shape, data.design.has_intercept)
+        if memory is None:
+            zeros, prior = (
+                np.zeros(objective.size),
+                _intercept_prior(data, 0 if is_plain_fit else 1),
+            )
+            earlier = _Earlier(as_whole_if_small(prior, data.design), zeros, zeros, 0.0)
+        else:
+            earlier = _recalled(model, memory, training, terms, penalty.ridge * C, kept)
+        if is_plain_fit:
             solution = solve(objective, stopping)
         else:
-            earlier = _no_rows(data)
-            if memory is not None:
-                earlier = _recalled(model, memory, training, terms, penalty.ridge * C, kept)
-            curvature, solution = earlier.curvature, _solve_with(earlier, objective, stopping)
+            solution = _solve_with(earlier, objective, stopping)
         warn_unless_converged(objective, solution, stopping, training)
-        curvature = curvature.plus(data.hessian(data.evaluate(solution.coefficients)[2]))
+        curvature = earlier.curvature.plus(data.hessian(data.evaluate(solution.coefficients)[2]))
+    attributes, centre = _with_means(model, training, terms, kept), training.centre
+    if memory is not None and centre is not None:  # or a first batch of one row would stay in it
+        centre, old = np.where(centre != 0, attributes["_means_"], 0), centre
+        curvature = curvature.recentred(np.append(centre - old, 0))
     coef, intercept = training.to_model(solution.coefficients)
-    return training.attributes() | {
+    return attributes | {
         "coef_": coef,
         "intercept_": intercept,
         "converged_": solution.converged,
         "gap_": solution.gap if is_plain_fit else np.nan,
         "n_iter_": np.array([solution.n_iter], np.int32),
-        "_memory_": (curvature.packed(), training.centre, C, solution.value),
+        "_memory_": (curvature.packed(), centre, C, solution.value),
     }
+
+
+def _with_means(model: Any, training: TrainingSet, terms: Indices, kept: float) -> dict[str, Any]:
+    """The attributes that describe the input, with the columns' means over all the rows so far."""
+    attributes, weight = training.with_means(), training.sample_weight()
+    if earlier := kept * vars(model).get("_weight_", 0):
+        means = np.bincount(terms[: len(model._means_)], model._means_, training.n_columns)
+        attributes["_means_"] = means + weight / (earlier + weight) * (
+            attributes["_means_"] - means
+        )
+    return attributes | {"_weight_": earlier + weight}
 
 
 def _memory_of(model: Any) -> Memory | None:
@@ -112,7 +140,7 @@ def _read_batch(
     block = Block.read(arguments, None)
     metadata = block.metadata(model.class_weight is not None)
     metadata.value_counts.check(metadata.classes)
-    block = _in_classes(block, _all_classes(model, classes, block), arguments.y)
+    block = _in_classes(block, _all_classes(model, classes, block), classes, arguments.y)
     metadata = block._replace(is_declared=True).metadata(model.class_weight is not None)
     plan = decide(metadata, lambda *_: False, model.class_weight, has_intercept, False)
     encoded, encoding, terms = block.encoded(plan), plan.encoding, np.empty(0, np.int64)
@@ -137,6 +165,8 @@ def _all_classes(model: Any, given: Any, block: Block) -> Array:
     if given is None:
         return block.classes if known is None else known
     given = list(given) if isinstance(given, set | range) else given
+    if np.ndim(given) == 0:
+        raise ValueError(f"classes must list the labels, not be {given!r}.")
     classes = encode_labels(as_labels(given, len(given)))[0]
     if known is not None and set(classes.tolist()) != set(known.tolist()):
         raise ValueError(
@@ -145,10 +175,18 @@ def _all_classes(model: Any, given: Any, block: Block) -> Array:
     return classes if known is None else known
 
 
-def _in_classes(block: Block, classes: Array, y: Any) -> Block:
+def _in_classes(block: Block, classes: Array, given: Any, y: Any) -> Block:
     """The block, with its targets for all the classes."""
     if block.trials is not None:
-        shares = block.as_targets().class_shares(classes)
+        is_matrix = np.shape(y)[1:] > (1,)
+        counts = block.as_targets()._replace(is_positional=is_matrix and not column_names(y))
+        is_listed = given is not None and not isinstance(given, set)
+        if is_listed and counts.goes_by_position(classes) and list(given) != list(classes):
+            raise ValueError(
+                f"y does not name its classes, which so come in the order {classes.tolist()}. Pass "
+                "classes in that order, or y as a frame with a column for each."
+            )
+        shares = counts.class_shares(classes)
         targets = family_for(len(classes), True).targets_of_counts(shares, shares.sum(axis=1))
         return block._replace(classes=classes, labels=targets)
     try:
@@ -176,26 +214,24 @@ def _require_same_problem(
         model._offsets(None, 0)
 
 
-def _no_rows(data: Observations) -> _Earlier:
-    """A class that the first batch lacks would have an infinite intercept. So the intercepts start
-    with the curvature of one row that no class is favoured in."""
-    n_terms, family = data.design.n_terms, data.family
-    curvature = blank(n_terms, family.n_outputs, data.design.has_intercept)
-    zeros = np.zeros(n_terms * family.n_outputs)
-    if data.design.has_intercept:
-        variances = np.zeros((n_terms, family.n_outputs))
-        variances[-1] = min(data.least_weight, 1) * (family.n_classes - 1) / family.n_classes**2
-        prior = Diagonal(variances, np.zeros_like(variances))
-        is_whole = isinstance(curvature, Whole)
-        curvature = Whole(prior.matrix(), family.n_outputs) if is_whole else prior
-    return _Earlier(curvature, zeros, zeros, 0.0)
+def _intercept_prior(data: Observations, n_rows: float) -> Diagonal:
+    """A class that the rows lack would have an infinite intercept. So the intercepts get the
+    curvature of a row that favours no class: at the start, and again for what decays."""
+    family, variances = data.family, np.zeros((data.design.n_terms, data.family.n_outputs))
+    if not data.design.has_intercept:
+        return Diagonal(variances, None)
+    weight = n_rows * min(data.least_weight, 1)
+    variances[-1] = weight * (family.n_classes - 1) / family.n_classes**2
+    return Diagonal(variances, np.zeros_like(variances))
 
 
 def _recalled(
     model: Any, memory: Memory, training: TrainingSet, terms: Indices, ridge: Floats, kept: float
 ) -> _Earlier:
     """`ridge` is that at C = 1, and `kept` the weight that the earlier rows keep."""
-    design, coef = training.data.design, model._dense_coef()
+    data, coef = training.data, model._dense_coef()
+    assert isinstance(data, Observations)
+    design = data.design
     curvature = unpacked(memory.curvature, len(coef))
     if len(terms) < design.n_terms:
         curvature = curvature.spread(terms, design.n_terms, design.has_intercept)
@@ -204,7 +240,12 @@ def _recalled(
     point = training.from_model(coef, model.intercept_)
     slopes = -ridge / memory.C * point
     loss = max(memory.value + float(np.einsum("i,i->", slopes, point)) / 2, 0)
-    return _Earlier(curvature.scaled(kept), point, kept * slopes, kept * loss)
+    curvature = as_whole_if_small(curvature, design)
+    if kept == 1 or data.class_weights.all():
+        return _Earlier(curvature.scaled(kept), point, kept * slopes, kept * loss)
+    pull = (prior := _intercept_prior(data, 1 - kept)).times(point)
+    loss = kept * loss + float(np.einsum("i,i->", pull, point)) / 2
+    return _Earlier(curvature.scaled(kept).plus(prior), point, kept * slopes + pull, loss)
 
 
 def _solve_with(earlier: _Earlier, objective: Objective, stopping: Stopping) -> Solution:

@@ -18,7 +18,7 @@ Output = Literal["logits", "probabilities", "log_probabilities"]
 
 
 def predict(
-    X: Features,
+    X: "Features | kernels.Records",
     coef: Floats,
     intercept: Floats,
     offsets: Floats | None,
@@ -34,6 +34,12 @@ def predict(
     if n_outputs > 1:
         coef, intercept = pad(coef.T.ravel(), n_outputs)[None], pad(intercept, n_outputs)
     out = np.empty((n_rows, 2 if n_outputs == 1 and output != "logits" else n_outputs))
+    if isinstance(X, kernels.Records):  # which took far longer to read
+        if kernels.predict(X, output, n_outputs, coef, intercept, offsets, out, 0, n_rows):
+            raise NotFiniteError
+        return out
+    if not n_rows:
+        return out
     call = (kernels.Matrix(X, None, False, rows), output, n_outputs, coef, intercept, offsets, out)
     if X.size * n_outputs * n_rows < tuning.LEAST_PLANNED_PREDICTION * X.shape[0]:
         not_finite: float = kernels.predict(*call, 0, n_rows)

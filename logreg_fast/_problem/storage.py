@@ -108,7 +108,7 @@ def stack_rows(parts: Sequence[Features]) -> Features:
         return np.concatenate(arrays)
     splits = [part for part in parts if isinstance(part, Split)]
     if len(splits) < len(parts) or len({part.dense_columns.tobytes() for part in splits}) > 1:
-        return _stack_csr([_as_csr(part) for part in parts])
+        return _stack_csr([as_one_csr(part) for part in parts])
     sparse = _stack_csr([part.sparse for part in splits if part.sparse is not None])
     return Split.of(np.concatenate([p.dense for p in splits]), splits[0].dense_columns, sparse)
 
@@ -129,7 +129,7 @@ def empty_csr(shape: tuple[int, ...]) -> Csr:
     return csr_of(np.empty(0), np.empty(0), np.zeros(shape[0] + 1), shape[1])
 
 
-def _as_csr(X: Features) -> Csr:
+def as_one_csr(X: Features) -> Csr:
     """Of a compact copy."""
     if isinstance(X, Split):
         return with_dense_columns(X.sparse or empty_csr(X.shape), X.dense, X.dense_columns)

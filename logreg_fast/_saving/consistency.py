@@ -10,6 +10,7 @@ from .._inputs import settings
 from .._inputs.encoding import Encoding
 from .._inputs.levels import is_missing
 from .._inputs.numbers import require_finite
+from .._inputs.preparation import INFREQUENT
 from .._problem.family import family_for
 from .._typing import Array
 
@@ -26,6 +27,10 @@ def check_fitted(fitted: Mapping[str, Any]) -> None:
     n_features = settings.count(fitted.get("n_features_in_"), "n_features_in_", least=1)
     width = _encoded_width(fitted["encoding_"], n_features) if "encoding_" in fitted else n_features
     shapes = {"coef_": (n_outputs, width), "intercept_": (n_outputs,)}
+    if "_means_" in fitted:
+        shapes["_means_"] = (width,)
+        _numbers(fitted["_means_"], "_means_")
+    settings.positive(fitted.get("_weight_", 1.0), "_weight_")
     if "feature_names_in_" in fitted:
         shapes["feature_names_in_"] = (n_features,)
     if "encoding_" in fitted or "coef_names_" in fitted:
@@ -140,10 +145,31 @@ def _encoded_width(encoding: object, n_features: int) -> int:
         and isinstance(encoding.is_named, bool)
         and (encoding.zero_if_unseen == [] or _are_names(encoding.zero_if_unseen))
         and encoding.levels.keys() - encoding.references.keys() >= set(encoding.zero_if_unseen)
+        and _prepares_its_columns(encoding)
         and encoding.width
     ):
         raise ValueError(f"encoding_ does not describe {n_features} columns and their levels.")
     return encoding.width
+
+
+def _prepares_its_columns(encoding: Encoding) -> bool:
+    """Whether its fills, flags and pools suit its columns."""
+    numbers, fills = set(encoding.columns) - encoding.levels.keys(), encoding.fills
+    return (
+        all(each == [] or _are_names(each) for each in (encoding.flagged, encoding.booleans))
+        and set(encoding.flagged) <= numbers
+        and isinstance(encoding.is_frame, bool)
+        and _lists_names(encoding.pooled, encoding.levels)
+        and all(INFREQUENT in encoding.levels[name] for name in encoding.pooled)
+        and isinstance(fills, list)
+        and len(fills) in (len(encoding.columns), 0 if not encoding.flagged else -1)
+        and all(
+            isinstance(fill, float) and math.isfinite(fill)
+            if name in numbers
+            else fill in encoding.levels[name] + encoding.pooled.get(name, [])
+            for name, fill in zip(encoding.columns, fills, strict=False)
+        )
+    )
 
 
 def _lists_names(lists: object, columns: Iterable[str]) -> bool:

@@ -36,7 +36,9 @@ class Search:
         training: TrainingSet,
         folds: Folds,
         read_penalties: Callable[[TrainingSet], list[Penalty]],
+        depend_on_rows: bool,
     ) -> None:
+        self._depend_on_rows = depend_on_rows  # the penalties do, so each fold reads its own
         self._training, self._folds, self.Cs = training, folds, np.empty(0)
         self._read_penalties, self._penalties = read_penalties, read_penalties(training)
         self._reporting = threading.Lock()
@@ -55,7 +57,7 @@ class Search:
         self.is_large = work >= tuning.LEAST_THREADED_FOLD
 
     def penalties_of(self, training: TrainingSet) -> list[Penalty]:
-        is_whole = training.present is self._training.present
+        is_whole = training.present is self._training.present and not self._depend_on_rows
         return self._penalties if is_whole else self._read_penalties(training)
 
     def informative_folds(self, most: int | None) -> list[FoldProblem]:

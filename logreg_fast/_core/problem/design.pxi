@@ -271,6 +271,15 @@ cdef class Design(Shape):
             self.transposed_product(&self.layout, given, n_outputs, squared, sums)
         return out[:-SPARE]
 
+    def column_sums(self, weights, bint squared):
+        """`transposed_times` for the columns alone, and one weight a row or None for ones."""
+        out = empty(self.n_terms + SPARE)
+        cdef const double* given = doubles_of(weights)
+        cdef double* sums = doubles_of(out)
+        with nogil:
+            self.transposed_product(&self.layout, given, 1, squared, sums)
+        return out[: self.n_columns]
+
     def gram(self, weights, per_class=None):
         """A padded `weighted_gram` or, with `per_class`, the `class_gram` of those residuals."""
         cdef Py_ssize_t n_outputs = 1 if per_class is None else per_class.shape[1]

@@ -24,9 +24,14 @@ cdef inline vec divergence_bound(vec move, vec slack) noexcept nogil:
 
 
 cdef double given_values(const RowData* data, const Tile* tile) noexcept nogil:
-    """Logits become the values in `curvatures`, which makes the pass a product with X'."""
+    """Logits become the values in `curvatures`, which makes the pass a product with X'.
+
+    For one output, NULL stands for ones.
+    """
     cdef Py_ssize_t n_outputs = data.n_outputs, size = tile.count * n_outputs, i, k
-    cdef const double* values = data.curvatures + tile.first * n_outputs
+    cdef const double* values = ONES
+    if data.curvatures:
+        values = data.curvatures + tile.first * n_outputs
     if n_outputs == 1:
         memcpy(tile.logits, values, size * sizeof(double))
         return 0

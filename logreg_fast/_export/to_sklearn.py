@@ -1,0 +1,87 @@
+"""scikit-learn's own objects. Each is fitted on one made-up row, and then given our numbers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+from .._inputs.levels import TEXT
+from .._typing import Floats
+from .terms import Category, Number, Terms
+
+_WIDEST_DENSE = 1000  # columns. Explainers want dense rows, and memory wants sparse ones
+
+
+def convert(terms: Terms, options: dict[str, Any]) -> Any:
+    """`options` are for the `LogisticRegression`, should it be fitted again."""
+    keys = [term.name if terms.is_named else j for j, term in enumerate(terms.columns)]
+    numbers = {k: t for k, t in zip(keys, terms.columns, strict=True) if isinstance(t, Number)}
+    fills = any(term.fill is not None for term in numbers.values())
+    steps: list[tuple[str, Any, list[Any]]] = []
+    effects, intercept = [term.slope for term in numbers.values()], terms.intercept.copy()
+    if len(numbers) == len(keys) and not fills:
+        model = _classifier(terms, effects, intercept, options)
+        if terms.is_named:
+            model.feature_names_in_ = np.array(keys, object)
+        return model
+
+    if numbers:
+        steps.append(("numbers", SimpleImputer() if fills else "passthrough", list(numbers)))
+    if flagged := {key: term.flag for key, term in numbers.items() if term.flag.any()}:
+        steps.append(("flags", MissingIndicator(features="all"), list(flagged)))
+        effects += flagged.values()
+    for j, (key, term) in enumerate(zip(keys, terms.columns, strict=True)):
+        if isinstance(term, Category):
+            encoder, own = _encoder(term)
+            steps.append((f"levels{j}", encoder, [key]))
+            # An unseen level gets only zeros, so the others are measured from its effect.
+            base = 0 * intercept if term.unseen is None else term.unseen
+            effects += [effect - base for effect in own]
+            intercept += base
+    encoding = ColumnTransformer(steps, sparse_threshold=float(len(effects) > _WIDEST_DENSE))
+    encoding.fit(_one_row(terms, keys))
+    model = _classifier(terms, effects, intercept, options)
+    return Pipeline([("encoding", encoding), ("classifier", model)])
+
+
+def _classifier(
+    terms: Terms, effects: list[Floats], intercept: Floats, options: dict[str, Any]
+) -> Any:
+    model = LogisticRegression(**options)
+    model.coef_, model.intercept_ = np.array(effects).T.copy(), intercept
+    model.classes_, model.n_features_in_ = terms.classes.copy(), len(effects)
+    model.n_iter_ = np.zeros(1, np.int32)
+    return model
+
+
+def _encoder(term: Category) -> tuple[Any, list[Floats]]:
+    """With the effect of each of its categories. Pooled levels each get a column of their own."""
+    effects = dict(sorted(term.effects.items(), key=lambda item: item[0]))
+    if term.missing is not None:  # scikit-learn tells None from NaN, and wants NaN last
+        effects |= dict.fromkeys([None, np.nan] if term.kind == TEXT else [np.nan], term.missing)
+    unknown = "error" if term.unseen is None else "ignore"
+    categories = np.array(list(effects), object if term.kind == TEXT else None)
+    return OneHotEncoder(categories=[categories], handle_unknown=unknown), list(effects.values())
+
+
+def _one_row(terms: Terms, keys: list[Any]) -> Any:
+    """The imputer learns each fill as the mean of this row."""
+    values = [
+        term.fill or 0.0 if isinstance(term, Number) else next(iter(term.effects), None)
+        for term in terms.columns
+    ]
+    if not terms.is_frame:
+        return np.array([values])
+    import pandas as pd
+
+    row = pd.DataFrame([values], columns=keys)
+    for key, term in zip(keys, terms.columns, strict=True):
+        if isinstance(term, Category) and term.kind == TEXT:
+            row[key] = row[key].astype(object)
+        elif isinstance(term, Category) and term.missing is not None:
+            row[key] = row[key].astype(float)
+    return row
