@@ -17,6 +17,7 @@ MAIN = [
     *("LogisticRegression", "LogisticRegressionCV", "FirthLogisticRegression"),
     *("regularization_path", "RegularizationPath"),
     *("fit_many", "ManyModels", "MultiLabelLogisticRegression", "scan", "ScanResult"),
+    *("logit", "LogitResult", "Table"),
     *("Summary", "MarginalEffects", "ProbabilityInterval", "load", "show_config"),
 ]
 GROUPS = {

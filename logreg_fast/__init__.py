@@ -27,6 +27,9 @@ from types import ModuleType
 
 from ._config import show_config
 from ._firth import FirthLogisticRegression
+from ._formulas.logit import logit
+from ._formulas.result import LogitResult
+from ._formulas.table import Table
 from ._inference.intervals import ProbabilityInterval
 from ._inference.summary import MarginalEffects, Summary
 from ._logistic import LogisticRegression
@@ -59,6 +62,7 @@ __all__ = [
     "FirthLogisticRegression",
     "LogisticRegression",
     "LogisticRegressionCV",
+    "LogitResult",
     "ManyModels",
     "MarginalEffects",
     "MultiLabelLogisticRegression",
@@ -68,12 +72,14 @@ __all__ = [
     "ScanResult",
     "SeparationWarning",
     "Summary",
+    "Table",
     "__version__",
     "compute_cost_function",
     "compute_gradient",
     "fit_many",
     "initialize_parameter",
     "load",
+    "logit",
     "make_predictions",
     "regularization_path",
     "scan",

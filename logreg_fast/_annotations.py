@@ -51,6 +51,9 @@ PenaltyFactor: TypeAlias = ArrayLike | Mapping[Any, float]
 Bounds: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 ClassWeight: TypeAlias = Mapping[Any, float] | str
 
+Names: TypeAlias = str | Iterable[str]
+Settings: TypeAlias = Mapping[str, Any]  # a value or a list of values, for each of some variables
+
 SparseRows: TypeAlias = SparseMatrix
 Label: TypeAlias = Hashable
 CrossValidation: TypeAlias = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]

@@ -9,7 +9,13 @@ import numpy as np
 
 from ._annotations import Label, SparseRows, onnx, sklearn
 from ._classifier import LinearClassifier
-from ._explanations import as_stored_values, describe, require_room, summed_by_source
+from ._explanations import (
+    as_dense_matrix,
+    as_stored_values,
+    describe,
+    require_room,
+    summed_by_source,
+)
 from ._export.terms import terms_of
 from ._inference import rendering
 from ._inputs import settings, spellings
@@ -57,8 +63,7 @@ class Deployable(LinearClassifier, is_base=True):
             rows: SparseRows = matrix
             return rows
         require_room(features.shape, "Pass sparse=True.")
-        width = features.shape[1]
-        return summed_by_source(features, np.ones(width), np.arange(width), width)
+        return np.array(as_dense_matrix(features))
 
     def contributions(self, X: ArrayLike, *, background: ArrayLike | None = None) -> Floats:
         """Split each row's linear predictor among the columns of X.
@@ -153,6 +158,10 @@ class Deployable(LinearClassifier, is_base=True):
 
         terms, name = terms_of(self, "ONNX"), getattr(dtype, "__name__", str(dtype))
         if settings.one_of(name, "dtype", ("float64", "float32")) == "float32":
+            if "_means_" not in vars(self):
+                raise ValueError(
+                    "This model has no training means to check float32 by. Use float64."
+                )
             errors = np.abs(self._dense_coef() * self._means(None)).max(axis=0) * 2.0**-24
             if errors.max() > _SINGLE_ERROR:
                 column = terms.columns[self._source_positions()[errors.argmax()]].name

@@ -5,7 +5,7 @@ import numpy as np
 from ._inference import rendering
 from ._parallel.threads import Threads
 from ._problem.design import Design
-from ._problem.storage import Csr, Features, as_one_csr
+from ._problem.storage import Csr, Features, as_one_csr, dense_rows
 from ._typing import Array, Floats, Indices
 
 _MOST_VALUES = 2_000_000_000  # of a dense result: 16 GB
@@ -15,6 +15,16 @@ _MOST_SHOWN = 10  # coefficients
 def as_stored_values(X: Features) -> Csr:
     design = Design(X, None, False, Threads(1))
     return as_one_csr(design.without_codes().X)
+
+
+def as_dense_matrix(X: Features, rows: Indices | None = None) -> Floats:
+    """Of some or all rows."""
+    if isinstance(X, np.ndarray):
+        return np.asarray(X if rows is None else X[rows], np.float64)
+    stored = as_one_csr(
+        Design(X, None, False, Threads(1), rows).take_columns(np.arange(X.shape[1])).X
+    )
+    return dense_rows(stored, np.arange(stored.shape[0]))
 
 
 def summed_by_source(X: Features, factors: Floats, sources: Indices, n_sources: int) -> Floats:

@@ -165,7 +165,7 @@ class FirthLogisticRegression(Deployable):
                 "use LogisticRegression."
             )
         with explaining_overflow(training, "X, the weights or the offsets are too extreme"):
-            solution, n_maxima = _solve(training, stopping)
+            solution, n_maxima = solve_firth(training, stopping)
         coef, intercept = training.to_model(solution.coefficients)
         fitted = {
             "coef_": coef,
@@ -244,7 +244,7 @@ class FirthLogisticRegression(Deployable):
         return tags
 
 
-def _solve(training: TrainingSet, stopping: Stopping) -> tuple[Solution, int]:
+def solve_firth(training: TrainingSet, stopping: Stopping) -> tuple[Solution, int]:
     """The highest maximum, and how many were found.
 
     Columns that are combinations of earlier ones are left out, and get zeros.

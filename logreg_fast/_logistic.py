@@ -392,7 +392,8 @@ class LogisticRegression(Deployable):
             linearised estimate of R's `svyglm`. "quasi" allows for overdispersion. See
             docs/inference.md#covariances.
         clusters : array-like of shape (n_samples,), default=None
-            A label for each row. Rows with the same label may depend on each other.
+            A label for each row. Rows with the same label may depend on each other. An array or
+            a frame of two columns clusters in two ways.
         level : float, default=0.95
             The coverage of the intervals.
         reference : label, default=None
@@ -411,7 +412,7 @@ class LogisticRegression(Deployable):
         Raises
         ------
         ValueError
-            If the errors would not be valid, as with a penalty, separation or collinear columns.
+            If the errors would not be valid, as with a penalty or complete separation.
 
         Examples
         --------

@@ -64,8 +64,8 @@ BAD_FEATURES = {
     "datetime64.* in row 3, column 1": put(X, (3, 1), np.datetime64(5, "ns"), object),
     "1j.* in row 3, column 1": put(X, (3, 1), np.complex64(1j), object),
     "has {} in row 3, column 1": put(X, (3, 1), {}, object),
-    "in row 0. For dicts, make a data frame": [{"a": 1.0}] * 30,
-    "as its value. For dicts, make a data frame": {"a": X[:, 0].tolist()},
+    r"in row 0. For dicts, make a data frame|has dicts, but": [{"a": 1.0}] * 30,
+    r"as its value. For dicts, make a data frame|has dicts, but": {"a": X[:, 0].tolist()},
     "in row 0. A set has no order": [{1, 2, 3}] * 30,
     "sparse matrix in row 0.*vstack": [sparse.csr_matrix(row) for row in X],
     "Complex": X + 1j,
@@ -136,12 +136,15 @@ def model(request):
 @pytest.mark.parametrize("message", BAD_FEATURES)
 def test_bad_features(model, message):
     bad = BAD_FEATURES[message]
-    for call in [
-        lambda: model.fit(bad, y),
+    predictions = [
         lambda: model.predict(bad),
         lambda: model.predict_proba(bad),
         lambda: model.predict_log_proba(bad),
         lambda: model.decision_function(bad),
+    ]
+    for call in [
+        lambda: model.fit(bad, y),
+        *predictions * (message != "0 sample"),  # an empty batch has an empty prediction
         lambda: make_predictions(bad, [0, 0, 0], 0),
         lambda: compute_gradient(bad, y, y),
         lambda: train_logistic_regression(bad, y, 5, 0.1),

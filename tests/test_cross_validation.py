@@ -311,7 +311,7 @@ def test_sparse_paths_stay_small_until_read():
     X, y = draw(100)
     X = sparse.hstack([sparse.csr_matrix(X), sparse.csr_matrix((100, 50_000))])
     model = LogisticRegressionCV(Cs=CS, l1_ratios=[1], cv=3).fit(X, y)
-    assert len(pickle.dumps(model)) < 1.1 * model.coef_.nbytes
+    assert len(pickle.dumps(model)) < 2.1 * model.coef_.nbytes  # with the columns' means
     assert model.coefs_paths_.shape == (3, 1, 3, 1, 50_006)
     assert model.fit(X.tocsr()[:, :5], y).coefs_paths_.shape == (3, 1, 3, 1, 6)
 

@@ -173,3 +173,28 @@ def test_what_cannot_be_exported_is_named(method):
     days = pd.DataFrame({"day": pd.Categorical(pd.to_datetime(np.arange(len(y)) % 3, unit="D"))})
     with pytest.raises(ValueError, match="'day'"):
         getattr(LogisticRegression().fit(days, y), method)()
+
+
+def test_scikit_learn_takes_each_spelling_of_missing_text():
+    X, y = draw_raw_table()
+    model = MODELS["raw"]().fit(X, y)
+    for dtype in object, "string", "category":
+        found = model.to_sklearn().predict_proba(X.astype({"job": dtype}))
+        assert_allclose(found, model.predict_proba(X))
+
+
+def test_levels_in_single_precision():
+    y = draw()[1]
+    X = pd.DataFrame({"dose": pd.Categorical(np.float32(0.1 + (y + np.arange(len(y)) % 3) / 10))})
+    model = LogisticRegression().fit(X, y)
+    for found in model.to_sklearn().predict_proba(X), run_onnx(model.to_onnx(), X)[1]:
+        assert_allclose(found, model.predict_proba(X))
+
+
+def test_sqlite_does_not_read_a_blank_as_zero():
+    model = LogisticRegression(missing="indicator").fit([[1], [2], [None], [4]], [0, 0, 1, 1])
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE t (x0 TEXT)")
+        database.execute("INSERT INTO t VALUES (''), ('NA'), ('2.5')")
+        found = database.execute(f"SELECT {model.to_sql('sqlite')} FROM t").fetchall()
+    assert_allclose(found, model.predict_proba([[None], [None], [2.5]])[:, 1:])

@@ -18,7 +18,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import linear_model
 from sklearn.model_selection import cross_val_score
-from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency
 
 from logreg_fast import LogisticRegression, load
 from logreg_fast.exceptions import SeparationWarning
@@ -269,8 +268,7 @@ def test_proxies_are_read_as_their_frames(frame, proxy):
     model = LogisticRegression().fit(proxy(X), Y)
     assert list(model.feature_names_in_) == ["a", "b"]
     assert_allclose(model.predict_proba(proxy(X)), LogisticRegression().fit(X, Y).predict_proba(X))
-    with pytest.raises(ValueError, match="same order"):
-        model.predict(proxy(swapped))
+    assert_allclose(model.predict_proba(proxy(swapped)), model.predict_proba(X))
 
 
 @pytest.mark.parametrize("base", [pd.DataFrame, pl.DataFrame])
@@ -423,18 +421,13 @@ def test_indices_must_agree_only_in_a_summary(name):
     ("names", "message"),
     [
         (["a"], "now missing:\n- b\n"),
-        (["a", "b", "c"], "unseen at fit time:\n- c\n"),
-        (["b", "a"], "Column 0 is 'b', and was 'a'"),
+        (["a", "c"], "unseen at fit time:\n- c\n"),
     ],
 )
 def test_columns_must_match(frame, names, message):
     model = LogisticRegression().fit(frame({"a": Y, "b": SIZES}), Y)
     with pytest.raises(ValueError, match=message):
         model.predict(frame(dict.fromkeys(names, Y)))
-
-
-def test_scikit_learn_accepts_the_column_checks():
-    check_dataframe_column_names_consistency("LogisticRegression", LogisticRegression())
 
 
 def test_cross_validation(frame):

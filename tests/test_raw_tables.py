@@ -183,3 +183,12 @@ def test_a_saved_model_prepares_as_it_did(tmp_path):
 def test_bad_options_are_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         LogisticRegression(**option).fit(*draw())
+
+
+@pytest.mark.parametrize("held", [np.array, sparse.csr_array, pd.DataFrame])
+@pytest.mark.parametrize("value", [0.1, 1 / 3, 2019.7])
+def test_a_constant_column_with_gaps_stays_constant(held, value):
+    X, y = with_gaps()
+    X[:, 1] = X[:, 1] * 0 + value
+    model = LogisticRegression(**RAW).fit(held(X), y)
+    assert abs(model.coef_[0, 1]) < 1e-4

@@ -107,3 +107,8 @@ def test_the_notebook_view_keeps_text_as_text():
     page = LogisticRegression(C=3).fit(X, ["<i>", "<u>"] * 5)._repr_html_()
     assert all(text in page for text in ("C=3", "Converged", "&lt;b&gt;[&lt;script&gt;]"))
     assert not any(tag in page for tag in ("<script>", "<b>", "<u>"))
+
+
+def test_a_list_of_series_goes_by_name(fitted):
+    model, X = fitted
+    assert_allclose(model.predict_proba([X.iloc[0][::-1]]), model.predict_proba(X[:1]))

@@ -74,6 +74,9 @@ def _category(encoding: Encoding, j: int, table: Floats, rule: str, target: str)
             f"{target}. Convert them to text or numbers, and fit again."
         )
     effects = {_value(level, kinds[0]): table[places[level]] for level in levels}
+    for value in [each for each in effects if type(each) is float and abs(each) < 1e38]:
+        if float(str(np.float32(value))) == value:  # a column of float32 spells its levels so too
+            effects.setdefault(float(np.float32(value)), effects[value])
     missing, unseen = encoding.missing_place(j), encoding.unseen_place(j, rule)
     return Category(
         name, kinds[0], effects, *(None if p is None else table[p] for p in (missing, unseen))

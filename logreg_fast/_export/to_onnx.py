@@ -108,6 +108,8 @@ def _category(graph: _Graph, term: Category, by_class: Any) -> str:
     """Text is missing if it is empty, and a number if it is NaN."""
     effects: dict[Any, Floats | None] = dict(term.effects)
     if term.kind == TEXT:
+        if "" in effects and term.missing is not None:
+            raise ValueError(f"Column {term.name!r} has the level '', which in ONNX means missing.")
         effects.setdefault("", term.missing)
         dtype: Any = object
     elif term.missing is None and all(type(value) is int for value in effects):

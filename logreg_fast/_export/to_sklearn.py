@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from .._inputs.levels import TEXT
+from .._inputs.preparation import MISSING
 from .._typing import Floats
 from .terms import Category, Number, Terms
 
@@ -61,11 +62,18 @@ def _classifier(
 def _encoder(term: Category) -> tuple[Any, list[Floats]]:
     """With the effect of each of its categories. Pooled levels each get a column of their own."""
     effects = dict(sorted(term.effects.items(), key=lambda item: item[0]))
-    if term.missing is not None:  # scikit-learn tells None from NaN, and wants NaN last
-        effects |= dict.fromkeys([None, np.nan] if term.kind == TEXT else [np.nan], term.missing)
+    is_imputed = term.missing is not None and term.kind == TEXT
+    if term.missing is not None:
+        effects[MISSING if is_imputed else np.nan] = term.missing
     unknown = "error" if term.unseen is None else "ignore"
     categories = np.array(list(effects), object if term.kind == TEXT else None)
-    return OneHotEncoder(categories=[categories], handle_unknown=unknown), list(effects.values())
+    encoder = OneHotEncoder(categories=[categories], handle_unknown=unknown)
+    if is_imputed:  # the encoder tells None, NaN and pandas' NA apart
+        import pandas as pd
+
+        imputer = SimpleImputer(missing_values=pd.NA, strategy="constant", fill_value=MISSING)
+        encoder = Pipeline([("missing", imputer), ("levels", encoder)])
+    return encoder, list(effects.values())
 
 
 def _one_row(terms: Terms, keys: list[Any]) -> Any:

@@ -21,7 +21,7 @@ def convert(terms: Terms, dialect: str | None, table: str | None) -> list[str]:
     logits = family_with_outputs(n_outputs).class_logits(np.eye(n_outputs)).T
     for own in range(len(logits))[-n_outputs:]:
         contrasts = np.delete(logits, own, axis=0) - logits[own]
-        differences = [_logit(terms, contrast, table) for contrast in contrasts]
+        differences = [_logit(terms, contrast, table, dialect) for contrast in contrasts]
         # LEAST and GREATEST skip a NULL in some engines, so it is looked for first.
         is_known = exp.Is(this=differences[0].copy(), expression=exp.Null()).not_(copy=False)
         total = _sum([_number(1), *(exp.Exp(this=_clipped(each)) for each in differences)])
@@ -49,11 +49,13 @@ def _matters(term: Number | Category) -> bool:
     return isinstance(term, Category) or bool(term.slope.any() or term.flag.any())
 
 
-def _logit(terms: Terms, contrast: Floats, table: str | None) -> Any:
+def _logit(terms: Terms, contrast: Floats, table: str | None, dialect: str | None) -> Any:
     """NULL for a row that the model would refuse."""
     parts = [_number(float(terms.intercept @ contrast))]
     for term in filter(_matters, terms.columns):
-        column = exp.column(term.name, table, quoted=True)
+        column: Any = exp.column(term.name, table, quoted=True)
+        if dialect == "sqlite" and isinstance(term, Number):  # it would cast '' and 'NA' to 0
+            column = exp.Case(ifs=[exp.If(this=exp.cast(column, "double").eq(column), true=column)])
         write: Any = _of_category if isinstance(term, Category) else _of_number
         parts.append(write(column, term, contrast))
     return _sum(parts)

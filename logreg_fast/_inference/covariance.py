@@ -26,13 +26,17 @@ _LEVERAGE_POWERS = {"HC2": 1, "HC3": 2}
 
 class CovarianceType(NamedTuple):
     kind: str
-    clusters: Indices | None = None  # each row's, counted from 0
-    n_clusters: int = 0
+    # Each row's cluster, counted from 0, and the number with any weight. Two ways have a third
+    # entry, for their intersection, as in vcovCL.
+    clusters: tuple[tuple[Indices, int], ...] = ()
+
+    @property
+    def n_clusters(self) -> int:
+        return min((count for _, count in self.clusters), default=0)
 
     def __str__(self) -> str:
-        if self.clusters is None:
-            return self.kind
-        return f"{self.kind}, {self.n_clusters:,} clusters"
+        counts = " and ".join(f"{count:,}" for _, count in self.clusters[:2])
+        return f"{self.kind}, {counts} clusters" if counts else self.kind
 
 
 def read_covariance_type(
@@ -51,7 +55,12 @@ def read_covariance_type(
         return CovarianceType("linearised" if cov == "model" and weighting.is_sampling else cov)
     if not isinstance(data, Observations):
         raise ValueError("clusters needs X in memory, not in a Dask collection.")
-    return CovarianceType("HC1" if cov == "HC1" else "cluster", *_number_clusters(clusters, data))
+    if getattr(clusters, "shape", ())[1:] == (2,):
+        ways = [_number_clusters(labels, data) for labels in as_array(clusters).T]
+        ways.append(_number_clusters(ways[0][0] * data.design.n_rows + ways[1][0], data))
+    else:
+        ways = [_number_clusters(clusters, data)]
+    return CovarianceType("HC1" if cov == "HC1" else "cluster", tuple(ways))
 
 
 def _number_clusters(clusters: ArrayLike, data: Observations) -> tuple[Indices, int]:
@@ -94,22 +103,20 @@ def estimate_covariance(
         n_free = np.count_nonzero(np.diag(bread))
         if n_obs <= n_free:
             raise _too_few_observations(cov_type)
-        meat *= (n_obs - (cov_type.clusters is not None)) / (n_obs - n_free)
+        meat *= (n_obs - bool(cov_type.clusters)) / (n_obs - n_free)
     sandwich: Floats = bread @ meat @ bread
     if (np.diag(sandwich) < 1e-12 * np.diag(bread)).any():
         raise ValueError(
-            "A robust standard error is zero, as when columns of X only tell the clusters apart. "
-            "Drop those columns, or use other clusters."
+            "A robust standard error is zero, as when columns of X only tell the clusters apart, "
+            "or two ways have few clusters. Drop those columns, or use other clusters."
         )
     return (sandwich + sandwich.T) / 2
 
 
 def _meat(data: Rows, maximum: Maximum, cov_type: CovarianceType, is_sampling: bool) -> Floats:
-    if cov_type.clusters is not None:
-        n_labels = int(cov_type.clusters.max()) + 1
-        scores = data.reduce(sums.cluster_scores, maximum.coefficients, cov_type.clusters, n_labels)
-        factors = np.full(n_labels, cov_type.n_clusters / (cov_type.n_clusters - 1))
-        return symmetric(Design(scores, None, False, data.threads).gram(factors))
+    if cov_type.clusters:
+        meats = [_cluster_meat(data, maximum, *way) for way in cov_type.clusters]
+        return meats[0] if len(meats) == 1 else meats[0] + meats[1] - meats[2]
     if cov_type.kind not in _LEVERAGE_POWERS:
         return data.reduce(sums.score_products, maximum.coefficients, is_sampling)
     meat, n_saturated = data.reduce(
@@ -122,6 +129,13 @@ def _meat(data: Rows, maximum: Maximum, cov_type: CovarianceType, is_sampling: b
     if n_saturated:
         raise _too_few_observations(cov_type)
     return meat
+
+
+def _cluster_meat(data: Rows, maximum: Maximum, clusters: Indices, count: int) -> Floats:
+    n_labels = int(clusters.max()) + 1
+    scores = data.reduce(sums.cluster_scores, maximum.coefficients, clusters, n_labels)
+    factors = np.full(n_labels, count / (count - 1))
+    return symmetric(Design(scores, None, False, data.threads).gram(factors))
 
 
 def _too_few_observations(cov_type: CovarianceType) -> ValueError:

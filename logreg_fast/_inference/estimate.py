@@ -24,6 +24,8 @@ class Estimate:
     coefficients: Floats  # flat, as the solvers have them, but for offsets that are not centred
     covariance: Floats
     booleans: tuple[int, ...] = ()  # columns
+    undetermined: Floats | None = None  # directions, under separation
+    transform: Floats | None = None  # takes the coefficients to those of the table
 
     def read_rows(self, X: ArrayLike, offset: ArrayLike | None) -> "NewRows":
         refuse_dask(X, "This method of a summary")

@@ -70,7 +70,7 @@ def summarise_firth(
             summary = _with_profile(model, training, request, profile, profiled)
             if profile.lowest is best:
                 break
-            best = _polished(objective, profile.lowest)
+            best = polished(objective, profile.lowest)
     if is_lower(best, fitted):
         warn(
             ConvergenceWarning,
@@ -119,13 +119,13 @@ def _fitted_point(
     start = objective.evaluate(training.from_model(model._dense_coef(), model.intercept_))
     if start.value == math.inf:
         validity.refuse_other_data()
-    point = _polished(objective, start)
+    point = polished(objective, start)
     if start.value - point.value > 25 * validity.allowed_gap(model) * point.value:
         validity.refuse_other_data()  # only by a wide margin, since `gap_` is no bound here
     return point
 
 
-def _polished(objective: FirthObjective, start: FirthPoint) -> FirthPoint:
+def polished(objective: FirthObjective, start: FirthPoint) -> FirthPoint:
     point = descend(objective, start.coefficients, Stopping(1e-19, 1000))[0]
     assert isinstance(point, FirthPoint)
     return point

@@ -6,16 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 from .._inputs.training_set import TrainingSet
+from .._problem import margins
 from .._problem.objective import NotFiniteError, Objective
+from .._problem.observations import Observations
 from .._problem.penalty import Penalty
+from .._problem.rows import Rows
+from .._separation_report import describe_separation
 from .._solvers.information import Information
-from .._solvers.solution import Stopping
+from .._solvers.solution import Separation, Stopping
 from .._solvers.solver import solve
-from .._typing import Floats
+from .._typing import Floats, Indices
 from . import sums, validity
 
 _CONVERGED = 1e-15  # a relative gap at which the Hessian has seven digits or more
 _MOST_STEPS = 30
+
+
+class Limit(NamedTuple):
+    """What separation leaves of an estimate (Geyer, 2009). Both have a direction in each column."""
+
+    rays: Floats  # along which the likelihood rises for ever
+    undetermined: Floats  # that move only separated rows, whose logits they move by about 1
 
 
 class Maximum(NamedTuple):
@@ -23,37 +34,94 @@ class Maximum(NamedTuple):
 
     coefficients: Floats
     loss: float
-    covariance: Floats  # the inverse of the information
+    covariance: Floats  # the inverse of the information, or a generalised one
+    aliased: tuple[int, ...] = ()  # columns, whose coefficients are zero
+    limit: Limit | None = None
 
 
 def polish(training: TrainingSet, coefficients: Floats, allowed_gap: float) -> Maximum:
     """Newton's method from a model's coefficients, which must be within `allowed_gap` already."""
-    data, size = training.data, len(coefficients)
-    n_outputs = data.family.n_outputs
-    objective = Objective(data, Penalty.uniform(0.0, data.design, n_outputs))
-    if not math.isfinite(first_loss := data.reduce(sums.loss, coefficients)):
+    if not math.isfinite(first_loss := training.data.reduce(sums.loss, coefficients)):
         raise NotFiniteError
-    n_fixed = int(data.family.is_shift_invariant)  # of each term's outputs, to identify the rest
-    free = np.flatnonzero(np.arange(size) % n_outputs >= n_fixed)
-    among_free, step = (free[:, None], free), np.zeros(size)
+    maximum = _regular(training.data, coefficients) or _irregular(training)
+    if maximum.limit:  # such a fit has no `gap_`
+        allowed_gap = max(allowed_gap, 1e-4)
+    if not first_loss - maximum.loss <= allowed_gap * maximum.loss:
+        validity.refuse_other_data()
+    return maximum
+
+
+def unpenalised(data: Rows) -> Objective:
+    return Objective(data, Penalty.uniform(0.0, data.design, data.family.n_outputs))
+
+
+def _identified(data: Rows) -> Indices:
+    """Softmax logits can all shift, so the first class's coefficients are held."""
+    n_outputs = data.family.n_outputs
+    places = np.arange(data.design.n_terms * n_outputs)
+    return np.flatnonzero(places % n_outputs >= data.family.is_shift_invariant)
+
+
+def _regular(data: Rows, coefficients: Floats) -> Maximum | None:
+    """None unless the maximum is finite and unique."""
+    objective, free, step = unpenalised(data), _identified(data), np.zeros(len(coefficients))
     for samples_hessians in True, False:  # a sample is quicker, but can miss a rare column
         stopping = Stopping(0, _MOST_STEPS, is_certified=False, samples_hessians=samples_hessians)
         coefficients = solve(objective, stopping, coefficients).coefficients
         loss, gradient, hessian = data.reduce(sums.derivatives, coefficients)
-        information = Information(hessian[among_free])
+        information = Information(hessian[np.ix_(free, free)])
         if information.is_singular:
             break
-        if not first_loss - loss <= allowed_gap * loss:
-            validity.refuse_unless_finite_optimum(training)
-            validity.refuse_other_data()
         step[free] = -information.solve(gradient[free])
         is_converged = -(gradient @ step) / 2 <= _CONVERGED * loss
         if is_converged and not data.reduce(sums.count_large_moves, coefficients, step):
-            covariance = np.zeros((size, size))
-            covariance[among_free] = information.inverse
+            covariance = np.zeros_like(hessian)
+            covariance[np.ix_(free, free)] = information.inverse
             return Maximum(coefficients + step, loss, covariance)
-    validity.refuse_unless_finite_optimum(training)
-    raise ValueError(
-        "The likelihood is too flat at the model's coefficients for standard errors. Check that "
-        "this is the data of the fit, and look for extreme values and nearly collinear columns."
+    return None
+
+
+def _irregular(training: TrainingSet) -> Maximum:
+    """A new fit, without the aliased columns, and at the limit if the classes are separated."""
+    data, aliased = training.data, validity.aliased_columns(training)
+    kept = np.setdiff1d(np.arange(training.n_columns), aliased)
+    smaller = data.transformed(Observations.take_columns, kept) if len(aliased) else data
+    solution = solve(unpenalised(smaller), Stopping(1e-12, 1000))
+    spread = np.eye(unpenalised(data).size)[:, unpenalised(data).coordinates_of(kept)]
+    if solution.separation is None:
+        found = _regular(smaller, solution.coefficients)
+    elif (found := _at_limit(smaller, solution.coefficients, solution.separation)) is None:
+        rays = [spread @ ray for ray in solution.separation.rays]
+        raise ValueError(describe_separation(unpenalised(data), Separation(rays, True), training))
+    if found is None:
+        raise ValueError(
+            "The likelihood is too flat at the model's coefficients for standard errors. Check "
+            "that this is the data of the fit, and look for extreme values and collinear columns."
+        )
+    return Maximum(
+        spread @ found.coefficients,
+        found.loss,
+        spread @ found.covariance @ spread.T,
+        tuple(aliased.tolist()),
+        found.limit and Limit(*(spread @ directions for directions in found.limit)),
     )
+
+
+def _at_limit(data: Rows, coefficients: Floats, separation: Separation) -> Maximum | None:
+    """The rows that are not separated have the information. None if they determine nothing."""
+    rest, free = data.transformed(margins.limiting_model, separation.rays), _identified(data)
+    if not (rest.reduce(margins.count_pairs) and separation.is_rest_converged):
+        return None
+    _, gradient, hessian = rest.reduce(sums.derivatives, coefficients)
+    sizes = np.sqrt(np.diag(data.reduce(sums.gram))).repeat(data.family.n_outputs)
+    is_blank = np.diag(hessian) < 1e-20 * sizes**2  # all that it has is rounding error
+    hessian[is_blank] = hessian[:, is_blank] = 0
+    information = Information(hessian[np.ix_(free, free)])
+    null = np.zeros((len(hessian), np.count_nonzero(information.is_dependent)))
+    null[free], free = information.null_basis(), free[~information.is_dependent]
+    null /= np.abs(null * sizes[:, None]).max(axis=0)
+    covariance = np.zeros_like(hessian)
+    covariance[np.ix_(free, free)] = Information(hessian[np.ix_(free, free)]).inverse
+    coefficients = coefficients - covariance @ gradient
+    limit = Limit(np.transpose(separation.rays), null)
+    return Maximum(coefficients, data.reduce(sums.loss, coefficients), covariance, (), limit)

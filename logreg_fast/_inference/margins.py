@@ -41,6 +41,18 @@ def average_effects(
     return columns, effects, (gradients @ estimate.covariance * gradients).sum(axis=-1)
 
 
+def average_probabilities(estimate: Estimate, rows: NewRows, shares: Floats) -> Floats:
+    """For each output: the sum of its probabilities times `shares`, then the gradient of that."""
+    table = estimate.coefficients.reshape(rows.uncentred.n_terms, -1)
+    total = np.zeros((table.shape[1], 1 + table.size))
+    for at, design, offsets in rows.pieces():
+        logits = linear_predictor(design, estimate.coefficients, offsets)
+        total += _mean_probabilities(
+            _Block(design, offsets, shares[at]), logits, table, [], np.ones(0)
+        )
+    return total
+
+
 def _factors(estimate: Estimate) -> list[list[int | None]]:
     """For each categorical or boolean column, where its levels lie. None for a reference."""
     booleans: list[list[int | None]] = [[None, column] for column in estimate.booleans]

@@ -40,7 +40,7 @@ def find_constant(data: Rows) -> Constant | None:
         return Constant(np.append(np.zeros(design.n_columns), 1), [design.n_columns])
     information = validity.largest_information(data)
     coefficients = information.solve(data.reduce(sums.column_totals) / 4)
-    if not data.reduce(sums.squares_from_one, coefficients) < _CONSTANT**2 * data.total_weight:
+    if not data.reduce(sums.squares_from, 1, coefficients) < _CONSTANT**2 * data.total_weight:
         return None
     shares = np.abs(coefficients) * np.sqrt(4 * np.diag(information.matrix) / data.total_weight)
     terms = np.argsort(-shares)[: np.count_nonzero(shares > _LEAST_SHARE)]

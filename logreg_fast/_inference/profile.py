@@ -1,14 +1,17 @@
-"""Tests and intervals from the profile of Firth's likelihood (Heinze and Schemper, 2002)."""
+"""Tests and intervals from a profile likelihood, or from Firth's (Heinze and Schemper, 2002)."""
 
 import math
 
 import numpy as np
 
 from .._core import tuning
+from .._problem.observations import Observations
 from .._solvers.firth import FirthObjective, FirthPoint, descend, holding
 from .._solvers.firth_search import is_lower, local_minima
+from .._solvers.information import Information
 from .._solvers.solution import Stopping
-from .._typing import Floats
+from .._typing import Array, Floats
+from . import sums
 
 _STOPPING = Stopping(tuning.ROUNDING, tuning.EXACT_STEPS)
 _MOST_TRIALS = 100
@@ -47,7 +50,7 @@ class Profile:
 
     def likelihood_ratio(self, held: Floats, at: Floats) -> float:
         """The statistic for the hypothesis that held @ coefficients = at."""
-        point = self._searched(restricted(self._objective, self.best, held, at), held)
+        point = self._searched(self._restricted(self.best, held, at), held)
         return max(0.0, 2 * (point.value - self.best.value))
 
     def interval_end(self, contrast: Floats, z: float) -> float:
@@ -55,13 +58,13 @@ class Profile:
 
         Newton's method on the statistic's root, which is nearly linear, kept within a bracket.
         """
-        objective, best = self._objective, self.best
+        best = self.best
         direction, z = math.copysign(1, z) * contrast, abs(z)
         estimate = direction @ best.coefficients
         std_err = math.sqrt(direction @ best.covariance @ direction)
         point, inside, outside, distance = best, 0.0, math.inf, z * std_err
         for _ in range(_MOST_TRIALS):
-            point = restricted(objective, point, direction[None], np.array([estimate + distance]))
+            point = self._restricted(point, direction[None], np.array([estimate + distance]))
             root = math.sqrt(max(0.0, 2 * (point.value - best.value)))
             inside, outside = (distance, outside) if root < z else (inside, distance)
             across = point.covariance @ direction
@@ -79,11 +82,48 @@ class Profile:
                 distance = (inside + outside) / 2 if outside < math.inf else 2 * inside
         raise _lost()
 
+    def _restricted(self, start: FirthPoint, held: Floats, at: Floats) -> FirthPoint:
+        return restricted(self._objective, start, held, at)
+
     def _searched(self, point: FirthPoint, held: Floats) -> FirthPoint:
         """`point`, unless another restricted optimum turns out to be better."""
         point = local_minima(self._objective, point, held)[0]
         if is_lower(point, self.lowest):
             self.lowest = point
+        return point
+
+
+class LikelihoodProfile(Profile):
+    """With no penalty the loss is convex, so Newton's method finds each restricted optimum."""
+
+    def __init__(self, data: Observations, coefficients: Floats, is_free: Array) -> None:
+        self._data, self._free = data, np.ix_(is_free, is_free)
+        self.best = self._evaluate(coefficients)
+
+    def _evaluate(self, coefficients: Floats) -> FirthPoint:
+        loss, gradient, hessian = sums.derivatives(self._data, coefficients)
+        information, covariance = Information(hessian[self._free]), np.zeros_like(hessian)
+        if information.is_singular:
+            return FirthPoint(coefficients, math.inf, gradient, covariance)
+        covariance[self._free] = information.inverse
+        return FirthPoint(coefficients, loss, gradient, covariance)
+
+    def _restricted(self, start: FirthPoint, held: Floats, at: Floats) -> FirthPoint:
+        """From an infeasible start: the first whole step reaches the constraint."""
+        point, share, is_feasible = start, 1.0, False
+        for _ in range(10 * _MOST_TRIALS):
+            step = -point.covariance @ point.gradient
+            step += holding(point.covariance, held) @ (at - held @ (point.coefficients + step))
+            if is_feasible and -point.gradient @ step < 1e-11 * (1 + point.value):
+                return point
+            trial = self._evaluate(point.coefficients + share * step)
+            if trial.value < (point.value if is_feasible else point.value + 10):
+                point, is_feasible, share = trial, is_feasible or share == 1, 1.0
+            else:
+                share /= 2
+        raise _lost()
+
+    def _searched(self, point: FirthPoint, held: Floats) -> FirthPoint:
         return point
 
 

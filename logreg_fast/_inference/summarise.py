@@ -11,14 +11,15 @@ from .._classifier import LinearClassifier
 from .._diagnosis import explaining_overflow
 from .._inputs.training_set import TrainingSet
 from .._problem.penalty import Penalty
+from .._problem.rows import Rows
 from .._typing import ArrayLike, Floats
-from . import validity
+from . import sums, validity
 from .covariance import estimate_covariance, read_covariance_type
 from .declared import boolean_columns, reference_class
 from .distributions import critical_value
 from .estimate import Estimate
 from .goodness import goodness
-from .likelihood import Maximum, polish
+from .likelihood import Limit, Maximum, polish
 from .null_model import Constant, find_constant, null_loss
 from .summary import Summary, wald
 from .weighting import Weighting
@@ -104,6 +105,9 @@ def tabulate(
     contrasts = each_class[others] - each_class[base]
     # A row for each class and term of the table; a column for each term and output of the solvers.
     transform = np.einsum("ck,ij->cijk", contrasts, uncentring(training)).reshape(-1, table.size)
+    names = np.array(term_names(training), object)
+    terms = np.setdiff1d(np.arange(len(names)), np.add(maximum.aliased, design.has_intercept))
+    transform = transform.reshape(len(others), len(names), -1)[:, terms].reshape(-1, table.size)
     shape = (-1,) if len(contrasts) == 1 else (len(contrasts), -1)
     coef = (transform @ table.ravel()).reshape(shape)
     pearson, saturated, log_coefficients = data.reduce(goodness, maximum.coefficients)
@@ -114,10 +118,15 @@ def tabulate(
         maximum = maximum._replace(covariance=maximum.covariance * pearson / df_resid)
     covariance = transform @ maximum.covariance @ transform.T
 
+    if maximum.limit is not None:
+        _mark_infinite(coef.reshape(-1), covariance, transform, maximum.limit, data)
+
     null = null_loss(data, constant is not None)
     in_place_of_intercept = constant.terms if constant and not design.has_intercept else []
     return Summary(
-        names=np.array(term_names(training), object),
+        names=names[terms],
+        aliased=tuple(np.delete(names, terms)),
+        _terms=terms,
         classes=training.classes[others],
         reference=training.classes.tolist()[base],
         coef=coef,
@@ -140,7 +149,7 @@ def tabulate(
         df_resid=df_resid,
         _saturated=log_coefficients - saturated,
         lr_statistic=math.nan if weighting.is_sampling else max(0.0, 2 * (null - maximum.loss)),
-        _constant_columns=tuple(in_place_of_intercept),
+        _constant_columns=tuple(np.flatnonzero(np.isin(terms, in_place_of_intercept)).tolist()),
         _estimate=Estimate(
             copy.copy(model),
             training.centre,
@@ -148,5 +157,22 @@ def tabulate(
             table.ravel(),
             maximum.covariance,
             booleans,
+            maximum.limit and maximum.limit.undetermined,
+            transform,
         ),
     )
+
+
+def _mark_infinite(
+    coef: Floats, covariance: Floats, transform: Floats, limit: Limit, data: Rows
+) -> None:
+    """A coefficient that only separated rows determine follows the first ray that moves it."""
+    sizes = np.sqrt(np.diag(data.reduce(sums.gram))).repeat(data.family.n_outputs)
+    sizes[sizes == 0] = np.inf
+    noise = 1e-6 * np.abs(transform) @ (1 / sizes)
+    is_lost = (np.abs(transform @ limit.undetermined) > noise[:, None]).any(axis=1)
+    coef[is_lost] = covariance[is_lost] = covariance[:, is_lost] = np.nan
+    for ray in limit.rays.T[::-1]:
+        moves = transform @ ray / np.abs(ray * np.nan_to_num(sizes, posinf=0)).max()
+        is_moved = is_lost & (np.abs(moves) > noise)
+        coef[is_moved] = np.inf * moves[is_moved]

@@ -13,7 +13,7 @@ from .._help import inherit_descriptions, public_names
 from .._inputs.columns import listed
 from .._inputs.frames import require_same_index
 from .._inputs.weights import as_weights
-from .._typing import Array, ArrayLike, Floats
+from .._typing import Array, ArrayLike, Floats, Indices
 from . import rendering
 from .distributions import chi_square_tail, critical_value, two_sided_p
 from .estimate import Estimate
@@ -166,12 +166,15 @@ class Summary(_Table):
     ----------
     names : ndarray of shape (n_terms,)
         The rows of the table: any "intercept", then `coef_names_`, or "x0", "x1", ... for an array.
+    aliased : tuple of str
+        The columns that have no row, since they are constant or combinations of earlier ones.
     classes : ndarray of shape (n_classes - 1,)
         All but the reference. Of two classes, that is the event.
     reference : label
         The class that the others are compared with.
     coef : ndarray of shape (n_terms,)
-        The estimates, in log-odds.
+        The estimates, in log-odds. One that separation leaves undetermined is infinite or NaN, and
+        has NaN for its error, test and interval.
     std_err : ndarray of shape (n_terms,)
         Their standard errors.
     z : ndarray of shape (n_terms,)
@@ -249,6 +252,9 @@ class Summary(_Table):
     pearson_chi2: float = math.nan
     _saturated: float = 0.0  # the log-likelihood of the observed shares
     _profiled: Array | None = None
+    aliased: tuple[str, ...] = ()
+    _terms: Indices | None = None  # the rows' places among the model's terms, with the aliased
+    _n_absorbed: int = 0  # fixed effects
     _constant_columns: tuple[int, ...] = ()  # they add up to a constant, in place of an intercept
 
     @property
@@ -398,8 +404,8 @@ class Summary(_Table):
         >>> summary.lr_df
         1
         """
-        has_constant = self.has_intercept or bool(self._constant_columns)
-        return self.coef.size - has_constant * len(self.classes)
+        has_constant = self.has_intercept or bool(self._constant_columns or self._n_absorbed)
+        return self.coef.size + self._n_absorbed - has_constant * len(self.classes)
 
     @property
     def lr_p_value(self) -> float:
@@ -493,9 +499,12 @@ class Summary(_Table):
         weights = as_weights(1 if sample_weight is None else sample_weight, rows.uncentred.n_rows)
         assert weights is not None
         columns, effect, variance = average_effects(self._estimate, rows, weights)
-        terms = np.array(columns, int) + self.has_intercept
-        kept = self._is_slope[terms]
+        rows_of = np.arange(len(self.names)) if self._terms is None else self._terms
+        listed_terms = np.array(columns, int) + self.has_intercept
+        kept = np.isin(listed_terms, rows_of[self._is_slope])
+        terms = np.searchsorted(rows_of, listed_terms)
         effect, variance = self._sign * effect[:, kept], variance[:, kept]
+        variance[:, ~self._is_finite[terms[kept]]] = np.nan
         if len(effect) == 1:
             effect, variance = effect[0], variance[0]
         tests = wald(effect, np.sqrt(variance), self.level)
@@ -514,6 +523,11 @@ class Summary(_Table):
         return -1 if is_first else 1
 
     @property
+    def _is_finite(self) -> Array:
+        """For each name, in every class."""
+        return np.asarray(np.isfinite(np.atleast_2d(self.coef)).all(axis=0))
+
+    @property
     def _is_slope(self) -> Array:
         """For each name: neither the intercept, nor a lone constant column in its place."""
         is_slope: Array = np.arange(len(self.names)) >= self.has_intercept
@@ -528,7 +542,7 @@ class Summary(_Table):
         """With this cost for each coefficient."""
         if self.weight_type == "sampling" or self.cov == "quasi":
             return math.nan
-        return cost * self.coef.size - 2 * self.log_likelihood
+        return cost * (self.coef.size + self._n_absorbed) - 2 * self.log_likelihood
 
     def _columns(self) -> dict[str, Floats]:
         odds_ratios = {
@@ -575,6 +589,11 @@ class Summary(_Table):
 
     def _cautions(self) -> list[str]:
         notes = []
+        if self.aliased:
+            notes.append(f"Dropped as aliased: {', '.join(map(repr, self.aliased))}")
+        if not self._is_finite.all():
+            named = ", ".join(map(repr, self.names[~self._is_finite]))
+            notes.append(f"No finite estimate, since the classes are separated: {named}")
         if self.n_clusters is not None and self.n_clusters < _FEW_CLUSTERS:
             notes.append(
                 f"Caution: with only {self.n_clusters} clusters, the intervals tend to be too "

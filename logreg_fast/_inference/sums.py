@@ -40,9 +40,9 @@ def column_totals(data: Observations) -> Floats:
     return data.design.transposed_times(data.row_weights[:, None])
 
 
-def squares_from_one(data: Observations, coefficients: Floats) -> float:
-    """sum_i s_i (x_i coefficients - 1)^2."""
-    return float((data.row_weights * (data.design.times(coefficients, 1)[:, 0] - 1) ** 2).sum())
+def squares_from(data: Observations, value: float, coefficients: Floats) -> float:
+    """sum_i s_i (x_i coefficients - value)^2."""
+    return float((data.row_weights * (data.design.times(coefficients, 1)[:, 0] - value) ** 2).sum())
 
 
 def count_large_moves(data: Observations, coefficients: Floats, step: Floats) -> int:

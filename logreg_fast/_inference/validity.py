@@ -10,17 +10,14 @@ from .._inputs.columns import column_label, listed
 from .._inputs.numbers import require_finite
 from .._inputs.training_set import TrainingSet, read_training_set
 from .._parallel.threads import Threads
-from .._problem.objective import Objective
 from .._problem.penalty import Penalty
 from .._problem.rows import Rows
-from .._separation_report import describe_separation
 from .._solvers.information import Information
-from .._solvers.solution import Stopping
-from .._solvers.solver import solve
-from .._typing import ArrayLike, Floats
+from .._typing import ArrayLike, Floats, Indices
 from . import sums
 
 MOST_COEFFICIENTS = 5000  # several square matrices of this size are held at once
+_ALIASED = 2e-7  # of a column's spread, that others leave unexplained; about as in R's qr
 _SAME_DATA = "Pass the X, y, sample_weight and offset that fit was given, and any trials"
 
 
@@ -138,18 +135,24 @@ def require_full_rank(training: TrainingSet) -> Information:
     return largest
 
 
+def aliased_columns(training: TrainingSet) -> Indices:
+    """Those that are combinations of earlier ones. Columns that only come near that are refused,
+    since the model without them would be another model."""
+    largest, shift = largest_information(training.data), int(training.data.design.has_intercept)
+    if largest.is_singular:
+        sizes = np.sqrt(4 * np.diag(largest.matrix))[largest.is_dependent]
+        mixture = np.sqrt(np.arange(2, 2 + len(sizes))) / np.where(sizes > 0, sizes, np.inf)
+        direction = np.roll(largest.null_basis() @ mixture, -shift)
+        is_exact = (
+            training.data.reduce(sums.squares_from, 0, direction) < (_ALIASED * len(sizes)) ** 2
+        )
+        if not is_exact or len(sizes) == training.n_columns:
+            require_full_rank(training)
+    return np.flatnonzero(largest.is_dependent[shift:])
+
+
 def refuse_other_data() -> NoReturn:
     raise ValueError(
         f"The model's coefficients are not the optimum for this data. {_SAME_DATA}. If you did, "
         "fit again, with the default solver and enough iterations to converge."
     )
-
-
-def refuse_unless_finite_optimum(training: TrainingSet) -> None:
-    """Look for the reason why Newton's method did not converge. It takes a new fit."""
-    require_full_rank(training)
-    data = training.data
-    objective = Objective(data, Penalty.uniform(0.0, data.design, data.family.n_outputs))
-    ray = solve(objective, Stopping(1e-12, 1000)).separation
-    if ray is not None:
-        raise ValueError(describe_separation(objective, ray, training))

@@ -16,6 +16,7 @@ from .encoding import Encoding, IsFree
 from .features import as_features, refuse_shape
 from .preparation import Tally
 from .row_numbers import row_number
+from .sparse import is_sparse
 
 if TYPE_CHECKING:
     from .table import Table
@@ -108,9 +109,9 @@ class Reader(NamedTuple):
     def _table(self, X: Any) -> "Table | None":
         """A dict or a pandas Series is one row."""
         records = X if isinstance(X, list | tuple) and X else [X]
-        if hasattr(X, "iloc") and X.ndim == 1 and self.encoding and self.encoding.is_named:
-            records = [X.to_dict()]
-        if not isinstance(records[0], Mapping):
+        if self.encoding is not None and self.encoding.is_named and _is_series(records[0]):
+            records = [each.to_dict() if _is_series(each) else each for each in records]
+        if not isinstance(records[0], Mapping) or is_sparse(records[0]):  # SciPy's DOK is a dict
             return _as_table(X, may_be_empty=True)
         if self.encoding is None or not self.encoding.is_named:
             raise WrongTypeError(
@@ -177,6 +178,10 @@ def require_same_index(X: Any, **arguments: Any) -> None:
                     f"{theirs!r} in {name} and {ours!r} in X. Pass {name}.loc[X.index] to pair "
                     f"rows by label, or {name}.to_numpy() to pair them by position."
                 )
+
+
+def _is_series(values: Any) -> bool:
+    return hasattr(values, "iloc") and values.ndim == 1
 
 
 def unwrapped(X: Any) -> Any:

@@ -28,6 +28,22 @@ def known_sums(X: Features, weights: Floats) -> Floats:
     return sums
 
 
+def first_known(X: Features, weights: Floats) -> Floats:
+    """For each column, a number from a row that has weight; NaN if there is none."""
+    if isinstance(X, Csr):
+        stored, found = slice(X.row_starts[-1]), np.full(X.shape[1], np.nan)
+        is_known = ~np.isnan(X.values[stored]) & np.repeat(weights > 0, np.diff(X.row_starts))
+        found[X.columns[stored][is_known]] = X.values[stored][is_known]
+        return found
+    assert isinstance(X, np.ndarray)
+    if not (has_weight := weights > 0).any():
+        return np.full(X.shape[1], np.nan)
+    found = np.array(X[has_weight.argmax()], np.float64)
+    for j in np.flatnonzero(np.isnan(found)):
+        found[j] = X[(has_weight & ~np.isnan(X[:, j])).argmax(), j]
+    return found
+
+
 def filled(X: Features, fills: Floats, flagged: Indices) -> Features:
     """With `fills` in place of NaN, and then a column of 0 and 1 for each of `flagged`."""
     if isinstance(X, Csr):

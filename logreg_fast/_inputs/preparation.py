@@ -11,7 +11,7 @@ from .._problem.storage import Features
 from .._typing import Array, Floats
 from . import settings
 from .columns import Column, Factor, as_dense
-from .missing import known_sums
+from .missing import first_known, known_sums
 
 MISSING, INFREQUENT = "<missing>", "<infrequent>"  # levels that no text column is likely to have
 
@@ -44,6 +44,7 @@ class Tally(NamedTuple):
     sums: Floats  # by column: the weighted sum of its known numbers, and the weight of the others
     weight: float
     counts: dict[str, Counter[str]]  # the rows of each level, whatever their weight
+    examples: Floats  # by column: one of its numbers, or NaN
 
     @classmethod
     def of(
@@ -54,10 +55,12 @@ class Tally(NamedTuple):
         n_rows: int,
     ) -> "Tally":
         weights, counts = np.ones(n_rows) if weights is None else weights, {}
+        width = len(X) if isinstance(X, Mapping) else X.shape[1] * preparation.fills_missing
+        sums, examples = np.zeros((2, width)), np.full(width, np.nan)
         if not isinstance(X, Mapping):
-            sums = known_sums(X, weights) if preparation.fills_missing else np.zeros((2, 0))
-            return cls(preparation, n_rows, sums, float(weights.sum()), {})
-        sums = np.zeros((2, len(X)))
+            if preparation.fills_missing:
+                sums, examples = known_sums(X, weights), first_known(X, weights)
+            return cls(preparation, n_rows, sums, float(weights.sum()), {}, examples)
         for j, (name, column) in enumerate(X.items()):
             if isinstance(column, Factor):
                 found = np.bincount(column.codes.astype(np.intp) + 1, None, len(column.levels) + 1)
@@ -66,18 +69,22 @@ class Tally(NamedTuple):
             elif preparation.fills_missing:
                 values: Array = as_dense(column).astype(np.float64, copy=False)
                 sums[:, j] = known_sums(values[:, None], weights)[:, 0]
-        return cls(preparation, n_rows, sums, float(weights.sum()), counts)
+                examples[j] = first_known(values[:, None], weights)[0]
+        return cls(preparation, n_rows, sums, float(weights.sum()), counts, examples)
 
     def merged(self, later: "Tally") -> "Tally":
         counts = {name: ours + later.counts[name] for name, ours in self.counts.items()}
         sums, weight = self.sums + later.sums, self.weight + later.weight
-        return Tally(self.preparation, self.n_rows + later.n_rows, sums, weight, counts)
+        examples = np.fmax(self.examples, later.examples)
+        return Tally(self.preparation, self.n_rows + later.n_rows, sums, weight, counts, examples)
 
     def means(self) -> Floats:
         """Zero for a column with no value, or with an infinite one, which the fit then refuses."""
         known = self.weight - self.sums[1]
         with np.errstate(all="ignore"):
             means = self.sums[0] / known
+            # A constant column must stay constant, whatever rounding did to its sum.
+            means = np.where(np.abs(means / self.examples - 1) < 1e-10, self.examples, means)
         return np.where(np.isfinite(means) & (known > 1e-12 * self.weight), means, 0)
 
     def arrange(self, name: str, levels: list[str]) -> tuple[list[str], list[str]]:

@@ -27,11 +27,20 @@ class Information:
         invert_informations(inverse)
         return inverse.reshape(self.matrix.shape)
 
+    def null_basis(self) -> Floats:
+        """A column for each dependent coordinate: it, less the combination that it equals."""
+        rest, basis = (
+            self.matrix[~self.is_dependent],
+            np.eye(len(self.matrix))[:, self.is_dependent],
+        )
+        if len(rest):
+            inverse = Information(rest[:, ~self.is_dependent]).inverse
+            basis[~self.is_dependent] = -inverse @ rest[:, self.is_dependent]
+        return basis
+
     def is_collinear(self) -> Array:
         """The dependent coordinates, and those that they are combinations of."""
         sizes = np.sqrt(np.diag(self.matrix)).clip(1e-150)
-        scaled, collinear = self.matrix / sizes / sizes[:, None], self.is_dependent.copy()
-        rest = scaled[~collinear]
-        shares = np.linalg.solve(rest[:, ~collinear], rest[:, collinear])
-        collinear[~self.is_dependent] = (np.abs(shares) > tuning.COLLINEAR_SHARE).any(axis=1)
+        shares = np.abs(self.null_basis()) * sizes[:, None] / sizes[self.is_dependent]
+        collinear: Array = (shares > tuning.COLLINEAR_SHARE).any(axis=1)
         return collinear

@@ -1,0 +1,1 @@
+"""`logit` and its result. pandas and formulaic are imported on first use."""

@@ -1,0 +1,161 @@
+"""Averages of predictions as variables change, with errors by the delta method.
+
+An average is an array with a row for each output: the value, and then its gradient.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from .._annotations import pandas
+from .._inference.distributions import critical_value
+from .._inference.margins import average_probabilities
+from .._inference.summary import MarginalEffects, wald
+from .._problem.storage import Split
+from .._typing import Floats
+from .fit import Fit
+from .new_data import Rows
+from .table import Table
+from .variables import levels_of
+
+_STEP = 1e-5  # of a central difference, in standard deviations: its error is about the square
+_JUMP = 1e-2  # of a column's range, which no such step moves a continuous function by
+
+
+def marginal_effects(fit: Fit, rows: Rows, variables: Any, at: Any) -> MarginalEffects:
+    chosen = fit.matrix.formula.variables if variables is None else as_list(variables)
+    found: dict[str, Floats] = {}
+    for label, moved in _scenarios(rows, at):
+        for name in chosen:
+            effects = _changes(fit, moved, name) or _derivative(fit, moved, name)
+            found |= {f"{key} at {label}" if label else key: each for key, each in effects.items()}
+    if not found:
+        raise ValueError("The formula has no variable that could have an effect.")
+    effect, std_err = _with_errors(fit, list(found.values()))
+    if len(effect) == 1:
+        effect, std_err = effect[0], std_err[0]
+    return MarginalEffects(
+        names=np.array(list(found), object),
+        classes=fit.summary._outcomes,
+        effect=effect,
+        **wald(effect, np.where(std_err > 0, std_err, np.nan), fit.summary.level),
+    )
+
+
+def average_predictions(fit: Fit, rows: Rows, by: dict[str, Any], at: Any) -> Table:
+    """`by` has a value for each row, under each name."""
+    groups: Any = {(): np.arange(len(rows.weights))}
+    if by:
+        groups = pandas.DataFrame(by).groupby(list(by), observed=True, dropna=False).indices
+    names, averages = [], []
+    for (label, moved), (key, members) in product(_scenarios(rows, at), groups.items()):
+        if (weights := rows.weights[members]).any():
+            offsets = None if rows.offsets is None else rows.offsets[members]
+            part = moved._replace(variables=moved.variables.take(members), offsets=offsets)
+            averages.append(_average(fit, part, weights / weights.sum()))
+            within = _label(by, key if isinstance(key, tuple) else (key,))
+            names.append(", ".join(filter(None, [within, label])) or "all rows")
+    p, std_err = (each.ravel() for each in _with_errors(fit, averages))
+    summary = fit.summary
+    if len(summary.classes) > 1:
+        names = [f"{label}: {name}" for label in summary._outcomes for name in names]
+    with np.errstate(all="ignore"):  # under separation, an average can be 0 or 1
+        ratio = np.exp(critical_value(summary.level) * std_err / (p * (1 - p)))
+        ends = {"lower": p / (p + (1 - p) * ratio), "upper": p / (p + (1 - p) / ratio)}
+    note = f"{100 * summary.level:g}% intervals by the delta method, symmetric in the log-odds"
+    title = f"Average predicted probability of {summary._event}"
+    return Table(title, names, {"probability": p, "std_err": std_err} | ends, [note])
+
+
+def as_list(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str) or np.ndim(values) == 0 else list(values)
+
+
+def _label(names: Any, values: tuple[Any, ...]) -> str:
+    return ", ".join(
+        f"{name}={value:.10g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in zip(names, values, strict=True)
+    )
+
+
+def _scenarios(rows: Rows, at: Any) -> Iterator[tuple[str, Rows]]:
+    """All the rows, with some variables set to each combination of values."""
+    if not isinstance(at := {} if at is None else at, Mapping):
+        raise ValueError(f"at must be a dict such as {{'age': [20, 40]}}, not {at!r}.")
+    if not len(rows.weights):
+        raise ValueError("data has no complete row.")
+    for values in product(*map(as_list, at.values())):
+        variables = rows.variables
+        for name, value in zip(at, values, strict=True):
+            variables = variables.with_constant(name, value)
+        yield _label(at, values), rows._replace(variables=variables)
+
+
+def _average(fit: Fit, rows: Rows, shares: Floats) -> Floats:
+    return average_probabilities(fit.estimate, rows.read(fit), shares)
+
+
+def _with_errors(fit: Fit, averages: list[Floats]) -> tuple[Floats, Floats]:
+    stacked = np.stack(averages, axis=1)
+    gradients = stacked[..., 1:]
+    variances = (gradients @ fit.estimate.covariance * gradients).sum(axis=-1)
+    return stacked[..., 0], np.sqrt(np.maximum(variances, 0))
+
+
+def _changes(fit: Fit, rows: Rows, name: str) -> dict[str, Floats]:
+    """From the reference to each other level, or from False to True. Nothing for a number."""
+    fitted, shares = fit.sample.variables.get(name), rows.weights / rows.weights.sum()
+    levels = [False, True] if fitted.dtype == bool else levels_of(fitted)
+    if levels is None or len(levels) < 2:
+        return {}
+    labels = [name if fitted.dtype == bool else f"{name}[{level}]" for level in levels]
+    averages = [
+        _average(fit, rows._replace(variables=rows.variables.with_constant(name, level)), shares)
+        for level in levels
+    ]
+    coded = {each for part in fit.matrix.parts for each in part.names}
+    base = next((k for k, label in enumerate(labels) if label not in coded), 0)
+    lost = set(fit.summary.aliased).union(fit.summary.names[~fit.summary._is_finite])
+    for average, label in zip(averages, labels, strict=True):
+        average[:, int(label not in fit.summary.aliased) :] *= np.nan if label in lost else 1
+    return {labels[k]: averages[k] - averages[base] for k in range(len(levels)) if k != base}
+
+
+def _derivative(fit: Fit, rows: Rows, name: str) -> dict[str, Floats]:
+    """By a central difference. Rows at an end of the fit's range only move inwards, since a spline
+    ends there. NaN if a term is a step function of the variable, or if it has no term left."""
+    fitted, values = fit.sample.variables.columns[name], rows.variables.columns[name]
+    if levels_of(fitted) is not None:
+        return {}
+    terms = [(term, at) for term, at in fit.matrix.columns_by_term() if name in term.variables]
+    undefined = {name: np.full((fit.data.family.n_outputs, 1 + len(fit.coefficients)), np.nan)}
+    if not (terms and np.ptp(fitted)):
+        return undefined
+    step = _STEP * fitted.std()
+    if fitted.min() > 0:  # a logarithm bends on the scale of the value itself
+        step = np.clip(_STEP * values, 1e-300, step) * (values > 0) + step * (values <= 0)
+    below = np.maximum(values - step, np.where(values >= fitted.min(), fitted.min(), -np.inf))
+    above = np.minimum(values + step, np.where(values <= fitted.max(), fitted.max(), np.inf))
+    try:
+        ends = [
+            rows._replace(variables=rows.variables.with_values(name, x)).read(fit)
+            for x in (below, above)
+        ]
+    except ValueError:  # the moved values are new levels of some C(...)
+        return undefined
+    for term, columns in terms:
+        if any(name in used and factor != name for factor, used in term.uses.items()):
+            low, high, whole = (_dense(X, columns) for X in (*(e.uncentred.X for e in ends), fit.X))
+            is_stepwise = np.isin(whole, (0, 1)).all() and not (high - low).any()
+            if is_stepwise or (np.abs(high - low) > _JUMP * np.ptp(whole, axis=0)).any():
+                return undefined
+    shares = rows.weights / rows.weights.sum() / (above - below)
+    low, high = (average_probabilities(fit.estimate, end, shares) for end in ends)
+    return {name: high - low}
+
+
+def _dense(X: Any, columns: Any) -> Floats:
+    block = X.dense[:, np.isin(X.dense_columns, columns)] if isinstance(X, Split) else X[:, columns]
+    return np.asarray(block, float)

@@ -1,0 +1,83 @@
+"""Fixed effects. The solver fits them as categorical blocks, and the errors come from the other
+columns less their weighted projection on the groups, by the Frisch-Waugh-Lovell theorem."""
+
+from typing import Any
+
+import numpy as np
+
+from .._annotations import pandas
+from .._inputs.assembly import Coded, assemble
+from .._parallel.threads import Threads
+from .._problem.design import Design
+from .._problem.storage import Features
+from .._typing import Floats
+from .sample import Sample
+
+_RESIDUAL = 1e-20  # of the squared norm, relatively, at which conjugate gradients stop
+_MOST_STEPS = 100_000
+
+
+def with_both_outcomes(sample: Sample) -> tuple[Sample, list[int]]:
+    """Without the groups whose effect is infinite; and how many those are, for each fixed effect.
+
+    Dropping one can leave a group of another fixed effect with one outcome.
+    """
+    weights, trials = sample.numbers.get("weights", 1), sample.numbers.get("trials", 1)
+    outcomes = [weights * sample.y > 0, weights * (trials - sample.y) > 0]
+    kept, before = np.arange(len(sample.rows)), -1
+    while len(kept) != before:
+        before = len(kept)
+        for group in sample.groups:
+            codes, size = group.codes[kept], len(group.categories)
+            has_both = np.all([np.bincount(codes, each[kept], size) for each in outcomes], axis=0)
+            kept = kept[has_both[codes]]
+    if not len(kept):
+        raise ValueError("No group of the fixed effects has both outcomes.")
+    rest = sample.take(kept)
+    groups = [_without_unused(group) for group in rest.groups]
+    counts = [
+        len(a.categories) - len(b.categories) for a, b in zip(rest.groups, groups, strict=True)
+    ]
+    return rest._replace(groups=groups), counts
+
+
+def _without_unused(group: Any) -> Any:
+    is_used = np.bincount(group.codes, minlength=len(group.categories)) > 0
+    codes = (is_used.cumsum() - 1)[group.codes]
+    return pandas.Categorical.from_codes(codes, group.categories[is_used], validate=False)
+
+
+def with_groups(X: Floats, groups: list[Any]) -> Features:
+    """The columns of X, then those of each fixed effect. All but the largest have a reference."""
+    largest = max(groups, key=lambda group: len(group.categories))
+    factors, start = [], X.shape[1]
+    for group in groups:
+        size, skipped = len(group.categories), int(group is not largest)
+        places = np.append([-1] * skipped, start + np.arange(size - skipped)).astype(np.int32)
+        factors.append(Coded(range(start, start := start + size - skipped), places, group.codes))
+    return assemble(dict(enumerate(X.T)), {}, factors, (len(X), start))
+
+
+def residualised(X: Floats, groups: list[Any], weights: Floats, threads: Threads) -> Floats:
+    """By conjugate gradients on D'WD, preconditioned with its diagonal, for the indicators D."""
+    D = Design(with_groups(X[:, :0], groups), None, False, threads)
+    totals = np.maximum(D.transposed_times(weights[:, None]), 1e-300)
+    rest = np.array(X, order="F")
+    for column in rest.T:
+        least = _RESIDUAL * _dot(weights * column, column)
+        direction, size = np.zeros(len(totals)), np.inf
+        for _ in range(_MOST_STEPS):
+            sums = D.transposed_times((weights * column)[:, None])
+            size, last = _dot(sums, means := sums / totals), size
+            if size <= least:
+                break
+            direction = means + size / last * direction
+            move = D.times(direction, 1)[:, 0]
+            column -= size / _dot(weights * move, move) * move
+        else:
+            raise ValueError("The fixed effects are too weakly connected to be told apart.")
+    return rest
+
+
+def _dot(a: Floats, b: Floats) -> float:
+    return float(np.einsum("i,i->", a, b))

@@ -1,0 +1,124 @@
+"""What a formula says. formulaic parses it."""
+
+import ast
+import re
+from collections.abc import Mapping
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Term(NamedTuple):
+    name: str
+    uses: dict[str, list[str]]  # each expression that it is the product of, with its columns
+    parsed: Any
+
+    @property
+    def factors(self) -> list[str]:
+        return list(self.uses)
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.uses.values() for name in names))
+
+    @property
+    def main_variable(self) -> str | None:
+        """If the term is one column, or `C` of one."""
+        return plain_variable(self.factors[0], self.variables) if len(self.factors) == 1 else None
+
+
+class Formula(NamedTuple):
+    text: str
+    response: Term
+    terms: list[Term]  # without the intercept
+    has_intercept: bool
+    absorbed: list[Term]
+    context: dict[str, Any]  # the caller's functions and constants that it names
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(name for term in self.terms for name in term.variables))
+
+    def declared_factors(self) -> set[str]:
+        """The variables that it only ever uses as `C(variable)`."""
+        uses = [(f, v) for term in self.terms for f, names in term.uses.items() for v in names]
+        return set(self.variables) - {v for f, v in uses if f == v or not plain_variable(f, [v])}
+
+
+def plain_variable(factor: str, variables: list[str]) -> str | None:
+    for name in variables:
+        if factor == name or re.match(rf"C\(`?{re.escape(name)}`?[,)]", factor):
+            return name
+    return None
+
+
+def parse(text: str, columns: list[Any], others: list[str], scope: Mapping[str, Any]) -> Formula:
+    """A dot stands for the columns, but for the response and these others."""
+    import formulaic
+    from formulaic.transforms import TRANSFORMS
+
+    if not isinstance(text, str):
+        raise ValueError(f"formula must be a string such as 'y ~ x', not {type(text).__name__}.")
+    available = [name for name in columns if isinstance(name, str) and name not in others]
+    try:
+        parsed = formulaic.Formula(text, _context={"__formulaic_variables_available__": available})
+    except (formulaic.errors.FormulaicError, SyntaxError) as error:
+        raise ValueError(
+            f"The formula {text!r} cannot be read: {str(error).splitlines()[0]}"
+        ) from None
+    left, right = getattr(parsed, "lhs", ()), getattr(parsed, "rhs", ())
+    parts = right if isinstance(right, tuple) else (right,)
+    if isinstance(left, tuple) or len(left) != 1 or len(parts) > 2:
+        raise ValueError(
+            f"The formula must be like 'y ~ x' or 'y ~ x | group', with one response: {text!r}. "
+            "For counts, put the successes on the left and pass trials."
+        )
+    context = {}
+
+    def read(term: Any) -> Term:
+        uses = {}
+        for factor in term.factors:
+            is_lookup = factor.eval_method.value == "lookup"
+            names = [factor.expr] if is_lookup else _names_in(factor.expr)
+            uses[factor.expr] = [name for name in names if name in columns or is_lookup]
+            for name in set(names).difference(uses[factor.expr]):
+                if name in scope and (name not in TRANSFORMS or _is_own_function(scope[name])):
+                    context[name] = scope[name]
+        return Term(":".join(uses), uses, term)
+
+    terms, *absorbed = ([read(term) for term in part if term != "1"] for part in parts)
+    fixed, response = absorbed[0] if absorbed else [], read(left[0])
+    for term in terms:
+        if not term.variables:
+            raise ValueError(f"The term {term.name} uses no column of data.")
+        if set(term.variables) & set(response.variables):
+            raise ValueError(f"The term {term.name} uses the response, {response.name}.")
+    for term in fixed:
+        if term.factors != term.variables:
+            raise ValueError(
+                f"A fixed effect must be a column, or a:b of columns, not {term.name}."
+            )
+    return Formula(text, response, terms, bool(fixed) or "1" in list(parts[0]), fixed, context)
+
+
+def _is_own_function(value: Any) -> bool:
+    """Only such a one hides a transform. A variable C must not, nor `from math import log`."""
+    return isinstance(value, FunctionType)
+
+
+def require_no_outside_columns(formula: Formula, n_rows: int) -> None:
+    for name, value in formula.context.items():
+        if np.shape(value if hasattr(value, "__len__") else ())[:1] == (n_rows,):
+            raise ValueError(f"The formula uses {name!r}, which must be a column of data.")
+
+
+def _names_in(expression: str) -> list[str]:
+    """formulaic's `required_variables` misses the arguments of `poly` and of the splines."""
+    from formulaic.utils.code import sanitize_variable_names
+
+    aliases: dict[str, str] = {}
+    nodes = list(ast.walk(ast.parse(sanitize_variable_names(expression, {}, aliases))))
+    names = [aliases.get(node.id, node.id) for node in nodes if isinstance(node, ast.Name)]
+    calls = (node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "Q")
+    return names + [ast.literal_eval(call.args[0]) for call in calls]

@@ -1,0 +1,103 @@
+"""Rows to predict, or to average over."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._inference.estimate import NewRows
+from .._inference.sums import linear_predictor
+from .._inputs.counts import read_targets
+from .._inputs.labels import class_indices
+from .._typing import Floats, Indices
+from .fit import Fit
+from .sample import argument, as_numbers, group_of, read_response
+from .variables import Raw, Source, Variables, complete_rows, like
+
+
+class Rows(NamedTuple):
+    """The complete ones."""
+
+    variables: Variables
+    offsets: Floats | None  # with any fixed effects
+    weights: Floats
+    positions: Indices
+    n_given: int
+
+    def read(self, fit: Fit) -> NewRows:
+        return fit.rows_of(self.variables, self.offsets)
+
+    def logits(self, fit: Fit) -> Floats:
+        if not len(self.positions):
+            return np.empty((0, fit.data.family.n_outputs))
+        pieces, coefficients = self.read(fit).pieces(), fit.estimate.coefficients
+        return np.concatenate(
+            [linear_predictor(X, coefficients, offsets) for _, X, offsets in pieces]
+        )
+
+    def spread(self, values: Floats) -> Floats:
+        """With NaN for the incomplete rows."""
+        whole = np.full((self.n_given, *values.shape[1:]), np.nan)
+        whole[self.positions] = values
+        return whole
+
+
+def own_rows(fit: Fit) -> Rows:
+    sample, n_rows = fit.sample, len(fit.sample.rows)
+    offsets = _with_effects(fit, sample.numbers.get("offset"), sample.groups)
+    return Rows(sample.variables, offsets, fit.data.row_weights, np.arange(n_rows), n_rows)
+
+
+def read_rows(fit: Fit, data: Any, offset: Any) -> Rows:
+    source, formula = Source(data), fit.matrix.formula
+    grouping = [name for term in formula.absorbed for name in term.variables]
+    raw = {name: Raw.of(source.column(name)) for name in [*formula.variables, *grouping]}
+    if offset is None and "offset" in fit.sample.numbers:
+        raise ValueError("The fit had an offset, so pass one. To leave it out, pass offset=0.")
+    given = [] if offset is None else [argument("offset", offset, source)]
+    rows = complete_rows([*raw.values(), *given], source.n_rows)
+    fitted = fit.sample.variables.columns
+    variables = Variables(
+        {name: like(fitted[name], raw[name], rows, name) for name in fitted}, len(rows)
+    )
+    offsets = as_numbers(given[0], rows, "offset") if given else None
+    groups = [group_of(term.variables, raw, rows) for term in formula.absorbed]
+    return Rows(
+        variables, _with_effects(fit, offsets, groups), np.ones(len(rows)), rows, source.n_rows
+    )
+
+
+def read_outcomes(fit: Fit, data: Any, sources: dict[str, Any]) -> tuple[Floats, Floats]:
+    """Each row's share of events, or NaN, and its weight."""
+    source, formula = Source(data), fit.matrix.formula
+    if "trials" in fit.sample.numbers and "trials" not in sources:
+        raise ValueError("To score other rows, give the fit its trials as the name of a column.")
+    raw = {name: Raw.of(source.column(name)) for name in formula.response.variables}
+    given = {k: argument(k, sources[k], source) for k in ("weights", "trials") if k in sources}
+    rows = complete_rows([*raw.values(), *given.values()], source.n_rows)
+    numbers = {name: as_numbers(each, rows, name) for name, each in given.items()}
+    targets = read_targets(read_response(formula, raw, rows), numbers.get("trials"), len(rows))
+    y, weights = np.full((2, source.n_rows), np.nan)
+    if targets.trials is None:
+        places = class_indices(targets.classes, fit.estimate.model.classes_)
+        y[rows] = places[targets.targets.astype(np.intp)]
+    else:
+        y[rows] = targets.targets
+    weights[rows] = numbers.get("weights", 1) * numbers.get("trials", 1)
+    return y, weights
+
+
+def _with_effects(fit: Fit, offsets: Floats | None, groups: list[Any]) -> Floats | None:
+    """NaN for a group that the fit dropped or never saw."""
+    if not groups:
+        return offsets
+    total, start = 0 if offsets is None else offsets, fit.matrix.width
+    largest = max(fit.sample.groups, key=lambda group: len(group.categories))
+    for given, fitted in zip(groups, fit.sample.groups, strict=True):
+        reference = [0.0] * (fitted is not largest)
+        stop = start + len(fitted.categories) - len(reference)
+        effects = np.concatenate([reference, fit.coefficients[start:stop], [np.nan]])
+        total, start = (
+            total + effects[fitted.categories.get_indexer(given.categories)][given.codes],
+            stop,
+        )
+    return np.asarray(total)
