@@ -120,7 +120,8 @@ def test_every_entry_is_described(name):
 
 @pytest.mark.parametrize("name", CLASSES)
 def test_a_class_and_its_properties_agree_on_types(name):
-    listed = {entry.name: entry.type for entry in api.parse(CLASSES[name])["Attributes"]}
+    owners = [cls for cls in CLASSES[name].__mro__[::-1] if cls in CLASSES.values()]
+    listed = {entry.name: entry.type for cls in owners for entry in api.parse(cls)["Attributes"]}
     returned = {
         key: api.parse(each)["Returns"][0].type
         for key, each in api.properties(CLASSES[name]).items()

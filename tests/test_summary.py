@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
 from scipy import sparse, special, stats
 from statsmodels.discrete.discrete_model import Logit, MNLogit
 from support import draw
@@ -484,30 +485,32 @@ def test_other_refusals():
 def test_collinear_columns_are_named(n_classes):
     X, y = draw(n_classes=n_classes)
     frame = pd.DataFrame(X, columns=list("abcde"))
+    total, expected = frame.b - 3 * frame.d + 7, summarise(frame, y)
+    found = summarise(frame.assign(total=total, one=1.0), y)
+    assert found.aliased == ("total", "one")
+    assert_allclose(found.to_frame(), expected.to_frame(), rtol=1e-6)
     with pytest.raises(ValueError, match="Columns 'b', 'd', 'total' of X are collinear"):
-        summarise(frame.assign(total=frame.b - 3 * frame.d + 7), y)
-    with pytest.raises(ValueError, match="Column 'one' of X is constant"):
-        summarise(frame.assign(one=1.0), y)
+        summarise(frame.assign(total=total + 1e-5 * np.cos(np.arange(len(y)))), y)
     with pytest.raises(ValueError, match="Columns 'one', 'two' of X are constant"):
-        summarise(frame.assign(one=1.0, two=2.0), y)
+        summarise(frame[[]].assign(one=1.0, two=2.0), y)
 
 
 @pytest.mark.filterwarnings("ignore:.*collinear")
-@pytest.mark.parametrize("estimator", ESTIMATORS)
-def test_collinear_factors_are_named_however_many_levels_they_have(estimator):
+def test_collinear_factors_are_named_however_many_levels_they_have():
     town = np.arange(1200) % 30
     X = pd.DataFrame({"town": pd.Categorical(town), "x": np.cos(np.arange(1200))})
     y = np.arange(1200) % 7 < 3
     for name, column in ("county", pd.Categorical(town % 3)), ("size", np.sqrt(town)):
         wider = X.assign(**{name: column})
         with pytest.raises(ValueError, match=f"Columns 'town', '{name}' of X are collinear"):
-            estimator().fit(wider, y).summary(wider, y)
+            FirthLogisticRegression().fit(wider, y).summary(wider, y)
+        assert {each.split("[")[0] for each in summarise(wider, y).aliased} == {name}
 
 
 @pytest.mark.parametrize("tol", [0.1, 1e-4, 0])
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("kind", ["complete", "dummy", "ties"])
-def test_separation_is_refused_even_if_the_fit_missed_it(kind, n_classes, tol):
+def test_separation_is_found_even_if_the_fit_missed_it(kind, n_classes, tol):
     X, y = draw(n_classes=n_classes)
     grade = np.arange(400) % 5
     column, y = {
@@ -515,8 +518,18 @@ def test_separation_is_refused_even_if_the_fit_missed_it(kind, n_classes, tol):
         "dummy": ((y == 1) & (np.arange(400) < 9), y),
         "ties": (grade, np.where(grade == 2, y, (grade > 2) * (n_classes - 1))),
     }[kind]
-    with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="separated"):
-        summarise(np.c_[X, column], y, settings={"tol": tol})
+    with warnings.catch_warnings(action="ignore"):
+        model = LogisticRegression(C=np.inf, tol=tol).fit(np.c_[X, column], y)
+    if kind == "complete":
+        with pytest.raises(ValueError, match="separated"):
+            model.summary(np.c_[X, column], y)
+        return
+    found, rest = model.summary(np.c_[X, column], y), column == (2 if kind == "ties" else 0)
+    assert not np.isfinite(found.coef[..., -1]).any()
+    if kind == "dummy" or n_classes == 2:
+        expected = summarise(X[rest], y[rest])
+        assert_allclose(found.coef[..., 1:-1], expected.coef[..., 1:], rtol=1e-6)
+        assert_allclose(found.std_err[..., 1:-1], expected.std_err[..., 1:], rtol=1e-5)
 
 
 @pytest.mark.parametrize("n_clusters", [5, 50])

@@ -74,7 +74,7 @@ class LogitResult(Summary):
         >>> from logreg_fast import logit
         >>> result = logit("y ~ x", {"x": [1, 2, 3, 4, 5, 6], "y": [0, 1, 0, 1, 1, 1]})
         >>> result.predict({"x": [1, None]}).round(2)
-        array([0.23,  nan])
+        array([0.16,  nan])
         """
         rows = self._rows(data, offset)
         logits = rows.logits(self._fit)
@@ -104,7 +104,7 @@ class LogitResult(Summary):
         >>> from logreg_fast import logit
         >>> result = logit("y ~ x", {"x": [1, 2, 3, 4, 5, 6], "y": [0, 1, 0, 1, 1, 1]})
         >>> result.predict_interval({"x": 3}).upper.round(2)
-        array([0.96])
+        array([0.95])
         """
         self._fit.require("An interval", no_groups=True)
         rows, z = self._rows(data, offset), critical_value(self.level)
