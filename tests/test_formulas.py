@@ -220,6 +220,49 @@ def test_aliased_columns_are_dropped_and_named():
     agree(result.predict(data), expected.predict())
 
 
+def test_an_empty_cell_has_no_prediction():
+    data = table("TitanicSurvival").query("sex == 'female' or passengerClass != '2nd'")
+    result = logit("survived ~ sex * passengerClass + age", data)
+    men = {"sex": "male", "passengerClass": ["1st", "2nd", "3rd"], "age": 30}
+    assert_array_equal(np.isnan(result.predict(men)), [False, True, False])
+    assert_array_equal(np.isnan(result.marginal_effects().effect), [True, True, False, False])
+    assert np.isfinite(result.anova().p_value).all()
+
+
+def test_a_term_that_another_could_replace_has_no_test():
+    data = table("TitanicSurvival").assign(upper=lambda d: d["passengerClass"] != "3rd")
+    tests = logit("survived ~ upper + passengerClass + age", data).anova()
+    assert_array_equal(np.isnan(tests.p_value), [True, False, False])
+
+
+def test_rows_without_weight_are_dropped():
+    data = table("TitanicSurvival")
+    is_kept = data["passengerClass"] != "1st"
+    found, expected = logit(TITANIC, data, weights=1 * is_kept), logit(TITANIC, data[is_kept])
+    pd.testing.assert_frame_equal(found.table().to_frame(), expected.table().to_frame())
+
+
+def test_moving_rows_into_a_separated_level_leaves_no_error():
+    result = logit("low ~ lwt + C(ftv, contr.sum)", table("birthwt"))
+    assert_array_equal(np.isnan(result.marginal_effects().std_err), [0, 0, 0, 0, 0, 1])
+    assert_array_equal(np.isnan(result.average_predictions(at={"ftv": [0, 6]}).upper), [0, 1])
+
+
+def test_the_slope_of_a_logarithm_at_zero():
+    data = table("birthwt").assign(cost=lambda d: d["ftv"] ** 3 * 1000)
+    result = logit("low ~ log(cost + 1)", data)
+    slopes = result.predict() * (1 - result.predict()) * result.coef[1] / (data["cost"] + 1)
+    assert_allclose(result.marginal_effects().effect, slopes.mean(), rtol=1e-4)
+
+
+def test_redundant_and_separating_fixed_effects():
+    data = table("Males").sample(frac=0.8, random_state=0)
+    agree(logit("union ~ wage | nr + ethn", data).aic, logit("union ~ wage | nr", data).aic)
+    result = logit("union ~ wage | nr + occupation:industry", data)
+    dummies = logit("union ~ wage + C(nr) + occupation:industry", data.loc[result.index])
+    agree(result.to_frame().loc["wage"], dummies.to_frame().loc["wage"])
+
+
 def test_three_classes(R):
     result = logit("partic ~ hincome + children", table("Womenlf"))
     agree_on_estimates(result, R["classes"])
@@ -248,6 +291,7 @@ def test_a_large_factor_stays_codes(term):
     assert result._fit.X.codes.shape == (4360, 1)
     dense = logit("union ~ 0 + wage + industry", table("Males"))
     agree(result.predict(table("Males")[::7]), dense.predict()[::7])
+    assert 0 < result.validate(20).optimism[0] < 0.02
     assert ("industry[Trade]" in result.names) == (term == "industry")
 
 
@@ -289,7 +333,7 @@ def test_plots():
 
 
 def test_a_step_has_no_derivative():
-    for term in "I(age >= 3)", "I(age > 3.05)", "np.floor(age)":
+    for term in "I(age >= 3)", "I(age > 3.05)", "np.floor(age)", "np.sqrt(youngkids)":
         result = logit(f"participation ~ income + {term}", table("SwissLabor"))
         assert_array_equal(np.isnan(result.marginal_effects().effect), [False, True])
 
@@ -318,6 +362,10 @@ def test_a_result_keeps_its_own_data():
         ("low ~ age +* lwt", {}, "cannot be read"),
         ("~ age", {}, "one response"),
         ("low ~ log(ftv)", {}, r"log\(ftv\) is infinite in row 0"),
+        ("low ~ I(age^2)", {}, r"write \*\* for a power"),
+        ("low ~ I((age > 20) + (lwt > 99))", {}, "two booleans is an or"),
+        ("low ~ factor(race)", {}, r"write C\(x\)"),
+        ("low ~ C(`class`)", {}, "that Python reserves"),
         ("low ~ nothing(age)", {}, "cannot be evaluated"),
         ("low ~ bwt", {}, "separated by column 'bwt'"),
         ("low ~ age", {"event": 2}, "event must be one of two"),

@@ -489,8 +489,9 @@ def test_collinear_columns_are_named(n_classes):
     found = summarise(frame.assign(total=total, one=1.0), y)
     assert found.aliased == ("total", "one")
     assert_allclose(found.to_frame(), expected.to_frame(), rtol=1e-6)
+    nearly = frame.assign(total=total - 7 + 1e-5 * np.cos(np.arange(len(y))))
     with pytest.raises(ValueError, match="Columns 'b', 'd', 'total' of X are collinear"):
-        summarise(frame.assign(total=total + 1e-5 * np.cos(np.arange(len(y)))), y)
+        summarise(nearly, y, settings={"fit_intercept": False})
     with pytest.raises(ValueError, match="Columns 'one', 'two' of X are constant"):
         summarise(frame[[]].assign(one=1.0, two=2.0), y)
 

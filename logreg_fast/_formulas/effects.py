@@ -4,30 +4,34 @@ An average is an array with a row for each output: the value, and then its gradi
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from .._annotations import pandas
+from .._explanations import as_dense_matrix
 from .._inference.distributions import critical_value
+from .._inference.estimate import NewRows
 from .._inference.margins import average_probabilities
 from .._inference.summary import MarginalEffects, wald
-from .._problem.storage import Split
-from .._typing import Floats
+from .._inference.sums import linear_predictor
+from .._problem.design import Design
+from .._problem.storage import Features
+from .._typing import Array, Floats, Indices
 from .fit import Fit
 from .new_data import Rows
 from .table import Table
 from .variables import levels_of
 
 _STEP = 1e-5  # of a central difference, in standard deviations: its error is about the square
-_JUMP = 1e-2  # of a column's range, which no such step moves a continuous function by
 
 
 def marginal_effects(fit: Fit, rows: Rows, variables: Any, at: Any) -> MarginalEffects:
     chosen = fit.matrix.formula.variables if variables is None else as_list(variables)
     found: dict[str, Floats] = {}
-    for label, moved in _scenarios(rows, at):
+    for label, moved in _scenarios(fit, rows, at):
         for name in chosen:
             effects = _changes(fit, moved, name) or _derivative(fit, moved, name)
             found |= {f"{key} at {label}" if label else key: each for key, each in effects.items()}
@@ -50,11 +54,9 @@ def average_predictions(fit: Fit, rows: Rows, by: dict[str, Any], at: Any) -> Ta
     if by:
         groups = pandas.DataFrame(by).groupby(list(by), observed=True, dropna=False).indices
     names, averages = [], []
-    for (label, moved), (key, members) in product(_scenarios(rows, at), groups.items()):
+    for (label, moved), (key, members) in product(_scenarios(fit, rows, at), groups.items()):
         if (weights := rows.weights[members]).any():
-            offsets = None if rows.offsets is None else rows.offsets[members]
-            part = moved._replace(variables=moved.variables.take(members), offsets=offsets)
-            averages.append(_average(fit, part, weights / weights.sum()))
+            averages.append(_average(fit, moved.take(members), weights / weights.sum()))
             within = _label(by, key if isinstance(key, tuple) else (key,))
             names.append(", ".join(filter(None, [within, label])) or "all rows")
     p, std_err = (each.ravel() for each in _with_errors(fit, averages))
@@ -80,12 +82,14 @@ def _label(names: Any, values: tuple[Any, ...]) -> str:
     )
 
 
-def _scenarios(rows: Rows, at: Any) -> Iterator[tuple[str, Rows]]:
+def _scenarios(fit: Fit, rows: Rows, at: Any) -> Iterator[tuple[str, Rows]]:
     """All the rows, with some variables set to each combination of values."""
     if not isinstance(at := {} if at is None else at, Mapping):
         raise ValueError(f"at must be a dict such as {{'age': [20, 40]}}, not {at!r}.")
     if not len(rows.weights):
         raise ValueError("data has no complete row.")
+    if fit.estimate.undetermined is not None:
+        rows = rows._replace(is_separated=_is_separated(fit, rows.read(fit)))
     for values in product(*map(as_list, at.values())):
         variables = rows.variables
         for name, value in zip(at, values, strict=True):
@@ -93,8 +97,29 @@ def _scenarios(rows: Rows, at: Any) -> Iterator[tuple[str, Rows]]:
         yield _label(at, values), rows._replace(variables=variables)
 
 
+def _is_separated(fit: Fit, rows: NewRows) -> Array | None:
+    """For each row, whether its logits depend on a coefficient that has no finite estimate."""
+    if (null := fit.estimate.undetermined) is None:
+        return None
+    mixture = null @ np.sqrt(np.arange(2, 2 + null.shape[1]))
+    moves = np.vstack([linear_predictor(design, mixture, None) for _, design, _ in rows.pieces()])
+    return np.asarray(np.abs(moves).max(axis=1) > 1e-8)
+
+
+def _without_doubtful_error(fit: Fit, rows: Rows, read: NewRows, average: Floats) -> Floats:
+    """The delta method knows nothing of separated rows. It holds while those stay as observed."""
+    if rows.is_separated is not None:
+        now = np.asarray(_is_separated(fit, read))
+        if now.all() or (now & ~rows.is_separated).any():
+            average[:, 1:] = np.nan
+    return average
+
+
 def _average(fit: Fit, rows: Rows, shares: Floats) -> Floats:
-    return average_probabilities(fit.estimate, rows.read(fit), shares)
+    read = rows.read(fit)
+    return _without_doubtful_error(
+        fit, rows, read, average_probabilities(fit.estimate, read, shares)
+    )
 
 
 def _with_errors(fit: Fit, averages: list[Floats]) -> tuple[Floats, Floats]:
@@ -117,45 +142,65 @@ def _changes(fit: Fit, rows: Rows, name: str) -> dict[str, Floats]:
     ]
     coded = {each for part in fit.matrix.parts for each in part.names}
     base = next((k for k, label in enumerate(labels) if label not in coded), 0)
-    lost = set(fit.summary.aliased).union(fit.summary.names[~fit.summary._is_finite])
-    for average, label in zip(averages, labels, strict=True):
-        average[:, int(label not in fit.summary.aliased) :] *= np.nan if label in lost else 1
     return {labels[k]: averages[k] - averages[base] for k in range(len(levels)) if k != base}
 
 
 def _derivative(fit: Fit, rows: Rows, name: str) -> dict[str, Floats]:
-    """By a central difference. Rows at an end of the fit's range only move inwards, since a spline
-    ends there. NaN if a term is a step function of the variable, or if it has no term left."""
-    fitted, values = fit.sample.variables.columns[name], rows.variables.columns[name]
+    """NaN if the variable has no term left, or one that is a step or infinitely steep."""
+    fitted = fit.sample.variables.columns[name]
     if levels_of(fitted) is not None:
         return {}
     terms = [(term, at) for term, at in fit.matrix.columns_by_term() if name in term.variables]
     undefined = {name: np.full((fit.data.family.n_outputs, 1 + len(fit.coefficients)), np.nan)}
     if not (terms and np.ptp(fitted)):
         return undefined
-    step = _STEP * fitted.std()
-    if fitted.min() > 0:  # a logarithm bends on the scale of the value itself
-        step = np.clip(_STEP * values, 1e-300, step) * (values > 0) + step * (values <= 0)
-    below = np.maximum(values - step, np.where(values >= fitted.min(), fitted.min(), -np.inf))
-    above = np.minimum(values + step, np.where(values <= fitted.max(), fitted.max(), np.inf))
+    curved = [
+        at for term, at in terms if any(name in v and f != name for f, v in term.uses.items())
+    ]
+    unmoved = rows.read(fit)
     try:
-        ends = [
-            rows._replace(variables=rows.variables.with_values(name, x)).read(fit)
-            for x in (below, above)
-        ]
+        slope, ends = _difference(fit, rows, name, _STEP, unmoved)
     except ValueError:  # the moved values are new levels of some C(...)
         return undefined
-    for term, columns in terms:
-        if any(name in used and factor != name for factor, used in term.uses.items()):
-            low, high, whole = (_dense(X, columns) for X in (*(e.uncentred.X for e in ends), fit.X))
-            is_stepwise = np.isin(whole, (0, 1)).all() and not (high - low).any()
-            if is_stepwise or (np.abs(high - low) > _JUMP * np.ptp(whole, axis=0)).any():
-                return undefined
+    if curved:
+        wider = _difference(fit, rows, name, 3 * _STEP, unmoved)[0]
+        if (
+            np.abs(wider - slope)[:, 0].max()
+            > 1e-3 * np.abs(slope[:, 0]).max() + 1e-6 / fitted.std()
+        ):
+            return undefined
+    for columns in curved:
+        low, high, whole = (
+            _dense(X, columns, fit) for X in (*(e.uncentred.X for e in ends), fit.X)
+        )
+        if np.isin(whole, (0, 1)).all() and np.array_equal(low, high):
+            return undefined
+    return {name: _without_doubtful_error(fit, rows, unmoved, slope)}
+
+
+def _difference(
+    fit: Fit, rows: Rows, name: str, share: float, unmoved: NewRows
+) -> tuple[Floats, list[NewRows]]:
+    """Central, but a row at an end of the fit's range only moves inwards, for a spline's sake."""
+    fitted, values = fit.sample.variables.columns[name], rows.variables.columns[name]
+    scale = spread = fitted.std()
+    if fitted.min() >= 0:  # log(x) bends on the scale of x itself, and log(x + 1) on that of 1
+        at_zero = max(min(fitted[fitted > 0].min(), 1), 1e-6 * spread)
+        scale = np.minimum(np.where(values > 0, values, at_zero), spread)
+    below = np.maximum(
+        values - share * scale, np.where(values >= fitted.min(), fitted.min(), -np.inf)
+    )
+    above = np.minimum(
+        values + share * scale, np.where(values <= fitted.max(), fitted.max(), np.inf)
+    )
+    ends = [
+        replace(fit.rows_of(rows.variables.with_values(name, x), None), offsets=unmoved.offsets)
+        for x in (below, above)
+    ]
     shares = rows.weights / rows.weights.sum() / (above - below)
     low, high = (average_probabilities(fit.estimate, end, shares) for end in ends)
-    return {name: high - low}
+    return high - low, ends
 
 
-def _dense(X: Any, columns: Any) -> Floats:
-    block = X.dense[:, np.isin(X.dense_columns, columns)] if isinstance(X, Split) else X[:, columns]
-    return np.asarray(block, float)
+def _dense(X: Features, columns: Indices, fit: Fit) -> Floats:
+    return as_dense_matrix(Design(X, None, False, fit.data.threads).take_columns(columns).X)

@@ -17,13 +17,12 @@ _RESIDUAL = 1e-20  # of the squared norm, relatively, at which conjugate gradien
 _MOST_STEPS = 100_000
 
 
-def with_both_outcomes(sample: Sample) -> tuple[Sample, list[int]]:
-    """Without the groups whose effect is infinite; and how many those are, for each fixed effect.
+def with_both_outcomes(sample: Sample) -> Sample:
+    """Without the groups whose effect is infinite.
 
     Dropping one can leave a group of another fixed effect with one outcome.
     """
-    weights, trials = sample.numbers.get("weights", 1), sample.numbers.get("trials", 1)
-    outcomes = [weights * sample.y > 0, weights * (trials - sample.y) > 0]
+    outcomes = [sample.y > 0, sample.y < sample.numbers.get("trials", 1)]
     kept, before = np.arange(len(sample.rows)), -1
     while len(kept) != before:
         before = len(kept)
@@ -34,17 +33,28 @@ def with_both_outcomes(sample: Sample) -> tuple[Sample, list[int]]:
     if not len(kept):
         raise ValueError("No group of the fixed effects has both outcomes.")
     rest = sample.take(kept)
-    groups = [_without_unused(group) for group in rest.groups]
-    counts = [
-        len(a.categories) - len(b.categories) for a, b in zip(rest.groups, groups, strict=True)
-    ]
-    return rest._replace(groups=groups), counts
+    return rest._replace(groups=[_without_unused(group) for group in rest.groups])
 
 
 def _without_unused(group: Any) -> Any:
     is_used = np.bincount(group.codes, minlength=len(group.categories)) > 0
     codes = (is_used.cumsum() - 1)[group.codes]
     return pandas.Categorical.from_codes(codes, group.categories[is_used], validate=False)
+
+
+def count_effects(groups: list[Any]) -> int:
+    """The rank of their indicators, or with three or more an upper bound. Two fixed effects share
+    one constant in each set of groups that rows connect."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    *others, largest = sorted(groups, key=lambda group: len(group.categories))
+    count = start = len(largest.categories)
+    for group in others:
+        size, edges = start + len(group.categories), (largest.codes, group.codes + np.int32(start))
+        graph = coo_array((np.ones(len(group)), edges), (size, size))
+        count += len(group.categories) - connected_components(graph, directed=False)[0]
+    return count
 
 
 def with_groups(X: Floats, groups: list[Any]) -> Features:

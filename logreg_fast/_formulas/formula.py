@@ -8,6 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+_NOT_AS_IN_R = {
+    "factor": "write C(x) for factor(x)",
+    "relevel": "write C(x, contr.treatment(level)) for relevel",
+    "ns": "write cr(x, df=4, constraints='center') for a natural spline",
+    "offset": "pass the offset as the argument offset=",
+    "cbind": "put the successes on the left, and pass trials=",
+}
+
 
 class Term(NamedTuple):
     name: str
@@ -64,9 +72,11 @@ def parse(text: str, columns: list[Any], others: list[str], scope: Mapping[str, 
     try:
         parsed = formulaic.Formula(text, _context={"__formulaic_variables_available__": available})
     except (formulaic.errors.FormulaicError, SyntaxError) as error:
-        raise ValueError(
-            f"The formula {text!r} cannot be read: {str(error).splitlines()[0]}"
-        ) from None
+        advice = ' Write a name that Python reserves as Q("class").' * isinstance(
+            error, SyntaxError
+        )
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise ValueError(f"The formula {text!r} cannot be read: {cause}.{advice}") from None
     left, right = getattr(parsed, "lhs", ()), getattr(parsed, "rhs", ())
     parts = right if isinstance(right, tuple) else (right,)
     if isinstance(left, tuple) or len(left) != 1 or len(parts) > 2:
@@ -92,6 +102,8 @@ def parse(text: str, columns: list[Any], others: list[str], scope: Mapping[str, 
     for term in terms:
         if not term.variables:
             raise ValueError(f"The term {term.name} uses no column of data.")
+        if term.name == "intercept" and "1" in list(parts[0]):
+            raise ValueError("The column 'intercept' would share its name with the intercept.")
         if set(term.variables) & set(response.variables):
             raise ValueError(f"The term {term.name} uses the response, {response.name}.")
     for term in fixed:
@@ -113,12 +125,45 @@ def require_no_outside_columns(formula: Formula, n_rows: int) -> None:
             raise ValueError(f"The formula uses {name!r}, which must be a column of data.")
 
 
-def _names_in(expression: str) -> list[str]:
-    """formulaic's `required_variables` misses the arguments of `poly` and of the splines."""
+def refuse_pitfalls(formula: Formula, booleans: set[str]) -> None:
+    """What a user of R would write, but Python reads in another way."""
+
+    def is_boolean(node: ast.AST) -> bool:
+        return isinstance(node, ast.Compare) or getattr(node, "id", None) in booleans
+
+    for term in formula.response, *formula.terms:
+        for factor in (factor for factor, names in term.uses.items() if [factor] != names):
+            for node in _nodes_of(factor):
+                advice = ""
+                if isinstance(node, ast.Name) and node.id not in [
+                    *formula.context,
+                    *term.variables,
+                ]:
+                    advice = _NOT_AS_IN_R.get(node.id, "")
+                elif isinstance(node, ast.BitXor):
+                    advice = "write ** for a power, since ^ is an exclusive or"
+                elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+                    are_booleans = is_boolean(node.left) and is_boolean(node.right)
+                    advice = "write 1 * a + b, since + of two booleans is an or" * are_booleans
+                if advice:
+                    raise ValueError(f"In {factor}, {advice}.")
+
+
+def _nodes_of(expression: str) -> list[ast.AST]:
+    """Of its syntax tree, with the names of the columns as they are in the data."""
     from formulaic.utils.code import sanitize_variable_names
 
     aliases: dict[str, str] = {}
     nodes = list(ast.walk(ast.parse(sanitize_variable_names(expression, {}, aliases))))
-    names = [aliases.get(node.id, node.id) for node in nodes if isinstance(node, ast.Name)]
+    for node in nodes:
+        if isinstance(node, ast.Name):
+            node.id = aliases.get(node.id, node.id)
+    return nodes
+
+
+def _names_in(expression: str) -> list[str]:
+    """formulaic's `required_variables` misses the arguments of `poly` and of the splines."""
+    nodes = _nodes_of(expression)
     calls = (node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "Q")
+    names = [node.id for node in nodes if isinstance(node, ast.Name)]
     return names + [ast.literal_eval(call.args[0]) for call in calls]

@@ -20,6 +20,7 @@ from .._solvers.solution import Stopping
 from .._solvers.solver import solve
 from .._typing import Floats
 from .fit import Fit
+from .formula import Term
 from .table import Table
 
 
@@ -73,10 +74,24 @@ def anova(fit: Fit) -> Table:
     terms, statistics = fit.matrix.columns_by_term(), []
     for term, columns in terms:
         higher = [j for other, at in terms if set(term.factors) < set(other.factors) for j in at]
-        statistics.append(_chi_square(fit, [*columns, *higher]) - _chi_square(fit, higher))
+        statistic = _chi_square(fit, [*columns, *higher]) - _chi_square(fit, higher)
+        statistics.append(np.nan if _has_stand_in(fit, term) else statistic)
     df = np.array([len(columns) * len(fit.summary.classes) for _, columns in terms], int)
     title, names = f"Type II {_test_name(fit)} tests", [term.name for term, _ in terms]
-    return _tests(title, names, np.maximum(statistics, 0), df, [fit.notes[0]])
+    notes = fit.notes[:1]
+    if any(_has_stand_in(fit, term) for term, _ in terms):
+        notes.append("A term has no test if an aliased column of another could take its place")
+    return _tests(title, names, np.maximum(statistics, 0), df, notes)
+
+
+def _has_stand_in(fit: Fit, term: Term) -> bool:
+    """Whether a dropped column would come back in the model that its test compares with."""
+    if fit.aliasing is None:
+        return False
+    whole, dropped, _, is_involved = fit.aliasing
+    terms = whole.columns_by_term()
+    tested = [j for other, at in terms if set(term.factors) <= set(other.factors) for j in at]
+    return bool(is_involved[tested][:, ~np.isin(dropped, tested)].any())
 
 
 def compare(first: Fit, second: Fit) -> Table:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import ChainMap
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,11 +12,15 @@ from .._annotations import Label, Names
 from .._inference.distributions import critical_value
 from .._inputs import settings
 from .._parallel.threads import Threads
-from .._typing import ArrayLike
-from .fit import Options, fit
-from .formula import parse, require_no_outside_columns
+from .._problem.storage import Features, Split
+from .._typing import ArrayLike, Indices
+from .absorption import fit_with_fixed_effects
+from .estimation import Options, compact, fit_without_fixed_effects
+from .fit import Fit
+from .formula import Formula, parse, require_no_outside_columns
+from .matrix import ModelMatrix
 from .result import LogitResult
-from .sample import cluster_ways, read_sample
+from .sample import Sample, cluster_ways, read_sample, with_classes
 from .variables import Source
 
 
@@ -100,7 +105,7 @@ def logit(
     require_no_outside_columns(parsed, source.n_rows)
     threads = Threads(settings.thread_count(n_jobs))
     options = Options(event, reference, weight_type, cov, firth, profile, level, threads)
-    found = fit(parsed, read_sample(parsed, source, numbers, clusters), source.n_rows, options)
+    found = _fit(parsed, read_sample(parsed, source, numbers, clusters), source.n_rows, options)
     return LogitResult(
         **vars(found.summary),
         formula=formula,
@@ -109,3 +114,36 @@ def logit(
         _fit=found,
         _sources={k: v for k, v in numbers.items() if np.isscalar(v)},
     )
+
+
+def _fit(formula: Formula, sample: Sample, n_given: int, options: Options) -> Fit:
+    matrix, X = ModelMatrix.learn(formula, sample.variables)
+    if len(kept := _rows_with_values(X, matrix, sample)) < len(sample.rows):
+        sample, X = sample.take(kept), compact(X, options, rows=kept)
+    notes = [f"Formula: {formula.text}"]
+    if n_missing := n_given - len(sample.rows):
+        cause = "missing values" + " or no weight" * bool(sample.numbers.keys() - {"offset"})
+        notes.append(f"Dropped {n_missing:,} of {n_given:,} rows for {cause}")
+    sample, classes = with_classes(sample, options.event, options.reference)
+    if len(classes) > 2 and (options.firth or sample.groups or "offset" in sample.numbers):
+        raise ValueError(f"firth, offset and fixed effects need two classes, not {len(classes)}.")
+    method = fit_with_fixed_effects if sample.groups else fit_without_fixed_effects
+    found = method(matrix, sample, X, classes, options)
+    left = set(found.matrix.names)
+    aliased = [name for name in matrix.names if name not in left]
+    aliased += [part.term.name for part in matrix.parts if not part.names]  # it has one level
+    summary = replace(found.summary, aliased=tuple(aliased))
+    return replace(found, summary=summary, notes=notes + found.notes)
+
+
+def _rows_with_values(X: Features, matrix: ModelMatrix, sample: Sample) -> Indices:
+    """A transform's NaN, as of the log of a negative number, is a missing value too."""
+    dense, columns = (X.dense, X.dense_columns) if isinstance(X, Split) else (X, range(X.shape[1]))
+    assert isinstance(dense, np.ndarray)
+    if np.isfinite(dense).all():
+        return np.arange(len(dense))
+    for row, j in np.argwhere(np.isinf(dense))[:1]:
+        raise ValueError(f"{matrix.names[columns[j]]} is infinite in row {sample.rows[row]}.")
+    for j in np.flatnonzero(np.isnan(dense).all(axis=0)):
+        raise ValueError(f"{matrix.names[columns[j]]} is NaN in every row.")
+    return np.flatnonzero(~np.isnan(dense).any(axis=1))

@@ -123,7 +123,11 @@ def evaluate(spec: Any, formula: Formula, variables: Variables) -> tuple[Array, 
     """The matrix of formulaic's specification, and that with what it has learnt of these rows."""
     from formulaic.errors import DataMismatchWarning, FormulaicError
 
-    frame = pandas.DataFrame(variables.columns, copy=False)
+    columns = {  # a power of integers would overflow
+        name: values.astype(float) if values.dtype == np.int64 else values
+        for name, values in variables.columns.items()
+    }
+    frame = pandas.DataFrame(columns, copy=False)
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("error", DataMismatchWarning)  # or a new level would be all zeros

@@ -8,7 +8,7 @@ from .._inference.estimate import NewRows
 from .._inference.sums import linear_predictor
 from .._inputs.counts import read_targets
 from .._inputs.labels import class_indices
-from .._typing import Floats, Indices
+from .._typing import Array, Floats, Indices
 from .fit import Fit
 from .sample import argument, as_numbers, group_of, read_response
 from .variables import Raw, Source, Variables, complete_rows, like
@@ -22,9 +22,17 @@ class Rows(NamedTuple):
     weights: Floats
     positions: Indices
     n_given: int
+    is_separated: Array | None = None  # before any variable was moved, where that matters
 
     def read(self, fit: Fit) -> NewRows:
-        return fit.rows_of(self.variables, self.offsets)
+        return fit.rows_of(self.variables, fit.estimable_offsets(self.variables, self.offsets))
+
+    def take(self, rows: Indices) -> "Rows":
+        offsets, marks = (None if x is None else x[rows] for x in (self.offsets, self.is_separated))
+        positions = self.positions[rows]
+        return Rows(
+            self.variables.take(rows), offsets, self.weights[rows], positions, self.n_given, marks
+        )
 
     def logits(self, fit: Fit) -> Floats:
         if not len(self.positions):

@@ -35,7 +35,7 @@ class LogitResult(Summary):
     index : pandas.Index
         The labels of the rows that were fitted or, if the data had none, their positions.
     n_dropped : int
-        The rows that were left out, for a missing value or for a group with one outcome.
+        The rows that were left out, for a missing value, no weight or a group with one outcome.
 
     Examples
     --------

@@ -11,7 +11,7 @@ from .._inputs.frames import require_same_index
 from .._inputs.labels import read_labels
 from .._inputs.text import refuse_disguised
 from .._typing import Array, Indices
-from .formula import Formula
+from .formula import Formula, refuse_pitfalls
 from .matrix import evaluate_response
 from .variables import Raw, Source, Variables, complete_rows, levels_of
 
@@ -45,14 +45,22 @@ def read_sample(formula: Formula, source: Source, given: dict[str, Any], cluster
     }
     ways = [argument("clusters", each, source) for each in cluster_ways(clusters)]
     rows = complete_rows([*raw.values(), *numbers.values(), *ways], source.n_rows)
+    for name in numbers.keys() & {
+        "weights",
+        "trials",
+    }:  # or a level without weight could be a reference
+        rows = rows[as_numbers(numbers[name], rows, name) > 0]
     if not len(rows):
         empty = listed(repr(name) for name, each in raw.items() if each.is_missing().all())
-        raise ValueError("data has no complete row." + f" {empty} is all missing." * bool(empty))
+        raise ValueError(
+            "data has no complete row with any weight." + f" {empty} is all missing." * bool(empty)
+        )
     declared = formula.declared_factors()
     columns = {name: raw[name].take(rows, name, name in declared) for name in formula.variables}
     for name, values in columns.items():
         if not (levels_of(values) is None or raw[name].is_declared or name in declared):
             refuse_disguised(name, values.categories.tolist())
+    refuse_pitfalls(formula, {name for name, values in columns.items() if values.dtype == bool})
     return Sample(
         rows,
         Variables(columns, len(rows)),

@@ -77,7 +77,7 @@ class Raw(NamedTuple):
                     f"Column {name!r} holds {kind} values, such as {levels[-1]!r}. Convert it to "
                     f"numbers, or write C({name}) to fit its values as levels."
                 )
-        if levels is None and not as_levels:  # small integers would overflow in a formula
+        if levels is None and not as_levels:
             return values.astype(
                 {"b": bool, "f": float}.get(values.dtype.kind, np.int64), copy=False
             )

@@ -66,7 +66,7 @@ class Piece(NamedTuple):
 
 def as_stack(X: Any) -> Array | None:
     """X as an array with the models on its first axis, if it has three axes."""
-    is_nested = isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) == 2
+    is_nested = isinstance(X, list | tuple) and not hasattr(X, "shape") and X and np.ndim(X[0]) == 2
     if is_nested and any(
         hasattr(each, "columns") or np.shape(each) != np.shape(X[0]) for each in X
     ):

@@ -91,7 +91,7 @@ class RefinedNewton:
             move = self._solve(point.gradient + self._times(step))
             move += self._solve(point.gradient + self._times(step + move))  # iterative refinement
             limits = np.where(move > 0, upper, lower)
-            lengths = np.where(move == 0, np.inf, (limits - found) / move)
+            lengths = np.divide(limits - found, move, np.full(len(move), np.inf), where=move != 0)
             blocker = lengths.argmin()
             step += min(lengths[blocker], 1) * move
             if not lengths[blocker] < 1:

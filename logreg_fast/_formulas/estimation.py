@@ -1,0 +1,141 @@
+"""From a sample and its model matrix to a summary."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._diagnosis import explaining_overflow
+from .._firth import FirthLogisticRegression, solve_firth
+from .._inference import validity
+from .._inference.firth import summarise_firth
+from .._inference.likelihood import unpenalised
+from .._inference.summarise import Request, summarise, term_names
+from .._inference.summary import Summary
+from .._inference.weighting import Weighting, read_weighting
+from .._inputs.encoding import Encoding
+from .._inputs.training_set import TrainingSet, read_training_set
+from .._logistic import LogisticRegression
+from .._parallel.threads import Threads
+from .._problem.design import Design
+from .._problem.observations import Observations
+from .._problem.storage import Features
+from .._solvers.solution import Stopping
+from .._solvers.solver import solve
+from .._typing import Array, Floats, Indices
+from .fit import Aliasing, Fit
+from .matrix import ModelMatrix
+from .sample import Sample
+
+
+class Options(NamedTuple):
+    event: Any
+    reference: Any
+    weight_type: str
+    cov: str
+    firth: bool
+    profile: Any  # the terms of Firth's regression to profile; None for all
+    level: float
+    threads: Threads
+
+
+def compact(
+    X: Features, options: Options, rows: Indices | None = None, columns: Indices | None = None
+) -> Features:
+    """A copy. To evaluate the formula again would move a term that depends on the other rows."""
+    design = Design(X, None, False, options.threads, rows)
+    copy: Features = design.take_columns(np.arange(X.shape[1]) if columns is None else columns).X
+    return copy
+
+
+def read_problem(
+    X: Features, sample: Sample, has_intercept: bool, options: Options, offset: Any = None
+) -> tuple[TrainingSet, Weighting]:
+    weights, trials = sample.numbers.get("weights"), sample.numbers.get("trials")
+    training = read_training_set(
+        X,
+        sample.y,
+        weights,
+        offset=sample.numbers.get("offset") if offset is None else offset,
+        trials=trials,
+        penalised=False,
+        fit_intercept=has_intercept,
+        threads=options.threads,
+    )
+    if training.present is not None:
+        raise ValueError("A class has no weight, so its log-odds are infinite. Leave out its rows.")
+    is_robust = bool(sample.clusters) or options.cov not in ("model", "quasi")
+    return training, read_weighting(
+        options.weight_type, training.data, weights is not None, is_robust
+    )
+
+
+def named(training: TrainingSet, names: list[str], classes: Array) -> TrainingSet:
+    return replace(training, classes=classes, encoding=Encoding(names, {}, {}, True))
+
+
+def fit_without_fixed_effects(
+    matrix: ModelMatrix, sample: Sample, X: Features, classes: Array, options: Options
+) -> Fit:
+    if not (matrix.width or matrix.formula.has_intercept):
+        raise ValueError("The formula has no term to estimate.")
+    training, weighting = read_problem(
+        X, sample, matrix.formula.has_intercept and matrix.width > 0, options
+    )
+    training = named(training, matrix.names or ["intercept"], classes)
+    with explaining_overflow(training):
+        if len(aliased := validity.aliased_columns(training)):
+            X = compact(X, options, columns=np.delete(np.arange(matrix.width), aliased))
+            found = fit_without_fixed_effects(matrix.without(aliased), sample, X, classes, options)
+            return replace(found, aliasing=_aliasing(training, matrix, aliased))
+        summary = summary_of(training, None, weighting, matrix, sample, options)
+    coefficients = summary._estimate.coefficients.copy()
+    if training.offset_centre is not None:
+        coefficients[-1:] += training.offset_centre
+    data = weighting.applied_to(training.data)
+    assert isinstance(data, Observations)
+    summary = replace(summary, has_intercept=matrix.formula.has_intercept)
+    return Fit(matrix, sample, X, data, coefficients, summary, [])
+
+
+def _aliasing(training: TrainingSet, matrix: ModelMatrix, columns: Indices) -> Aliasing:
+    """Each combination is in units of its column's spread."""
+    largest, shift = validity.largest_information(training.data), training.data.design.has_intercept
+    sizes = np.sqrt(4 * np.diag(largest.matrix)[shift:] / training.data.total_weight)
+    sizes[sizes < 1e-12 * np.abs(0 if training.centre is None else training.centre)] = 0
+    basis = largest.null_basis() / np.where(sizes > 0, sizes, 1)[columns]
+    slopes, constant = basis[shift:], basis[:1] * shift
+    if training.centre is not None:
+        constant = constant - training.centre @ slopes
+    is_involved = np.abs(slopes) * sizes[:, None] > 1e-6
+    return Aliasing(matrix, columns, np.vstack([slopes, constant]), is_involved)
+
+
+def summary_of(
+    training: TrainingSet,
+    start: Floats | None,
+    weighting: Weighting,
+    matrix: ModelMatrix,
+    sample: Sample,
+    options: Options,
+) -> Summary:
+    objective, request = unpenalised(training.data), Request(options.level, 0, (), weighting)
+    validity.require_few_coefficients(objective.size)
+    has_intercept = training.data.design.has_intercept
+    model: LogisticRegression | FirthLogisticRegression
+    if options.firth:
+        model = FirthLogisticRegression(fit_intercept=has_intercept)
+        solution, n_maxima = solve_firth(training, Stopping(1e-12, 1000))
+    else:
+        model = LogisticRegression(C=np.inf, fit_intercept=has_intercept)
+        solution = solve(objective, Stopping(1e-10, 1000), start)
+    coef, intercept = training.to_model(solution.coefficients)
+    model._replace_fit({"coef_": coef, "intercept_": intercept} | training.attributes())
+    if options.firth:
+        names = term_names(training)
+        profiled = np.isin(
+            names, names if options.profile is None else matrix.names_of(options.profile)
+        )
+        return summarise_firth(model, training, request, profiled, n_maxima)
+    clusters = np.transpose(sample.clusters).squeeze() if sample.clusters else None
+    return summarise(model, training, objective.penalty, request, options.cov, clusters)
