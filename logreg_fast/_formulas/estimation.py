@@ -128,7 +128,7 @@ def summary_of(
         solution, n_maxima = solve_firth(training, Stopping(1e-12, 1000))
     else:
         model = LogisticRegression(C=np.inf, fit_intercept=has_intercept)
-        solution = solve(objective, Stopping(1e-10, 1000), start)
+        solution = solve(objective, Stopping(1e-10, 1000 * (start is None)), start)
     coef, intercept = training.to_model(solution.coefficients)
     model._replace_fit({"coef_": coef, "intercept_": intercept} | training.attributes())
     if options.firth:

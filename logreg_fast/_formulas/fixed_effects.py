@@ -1,6 +1,7 @@
 """Fixed effects. The solver fits them as categorical blocks, and the errors come from the other
 columns less their weighted projection on the groups, by the Frisch-Waugh-Lovell theorem."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._problem.storage import Features
 from .._typing import Floats
 from .sample import Sample
 
-_RESIDUAL = 1e-20  # of the squared norm, relatively, at which conjugate gradients stop
+_RESIDUAL = 1e-17  # of the squared norm, relatively, at which conjugate gradients stop
 _MOST_STEPS = 100_000
 
 
@@ -22,14 +23,18 @@ def with_both_outcomes(sample: Sample) -> Sample:
 
     Dropping one can leave a group of another fixed effect with one outcome.
     """
-    outcomes = [sample.y > 0, sample.y < sample.numbers.get("trials", 1)]
-    kept, before = np.arange(len(sample.rows)), -1
-    while len(kept) != before:
-        before = len(kept)
-        for group in sample.groups:
-            codes, size = group.codes[kept], len(group.categories)
-            has_both = np.all([np.bincount(codes, each[kept], size) for each in outcomes], axis=0)
-            kept = kept[has_both[codes]]
+    has_event, has_other = sample.y > 0, sample.y < sample.numbers.get("trials", 1)
+    kinds, is_kept = has_event + 2 * has_other.astype(np.intp), np.ones(len(sample.rows), bool)
+    cells, n_settled = [4 * group.codes.astype(np.intp) for group in sample.groups], 0
+    for group, cell in cycle(zip(sample.groups, cells, strict=True)):
+        counts = np.bincount(cell + kinds, minlength=4 * len(group.categories)).reshape(-1, 4)
+        has_one = (counts[:, 3] == 0) & ((counts[:, 1] == 0) != (counts[:, 2] == 0))
+        n_settled = 1 if has_one.any() else n_settled + 1
+        is_kept &= ~has_one[cell >> 2]
+        kinds *= is_kept
+        if n_settled == len(cells):
+            break
+    kept = np.flatnonzero(is_kept)
     if not len(kept):
         raise ValueError("No group of the fixed effects has both outcomes.")
     rest = sample.take(kept)

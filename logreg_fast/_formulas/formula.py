@@ -3,11 +3,14 @@
 import ast
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+ELEMENTWISE = {"I": np.asarray, "np": np, "log": np.log, "exp": np.exp}  # as formulaic has them
+_ARITHMETIC = ast.Module | ast.Expr | ast.Call | ast.BinOp | ast.Constant | ast.Load | ast.operator
 _NOT_AS_IN_R = {
     "factor": "write C(x) for factor(x)",
     "relevel": "write C(x, contr.treatment(level)) for relevel",
@@ -149,6 +152,26 @@ def refuse_pitfalls(formula: Formula, booleans: set[str]) -> None:
                     raise ValueError(f"In {factor}, {advice}.")
 
 
+def is_arithmetic(term: Term, formula: Formula) -> bool:
+    """Whether the term only applies operators and `ELEMENTWISE` functions to its variables."""
+    if len(term.uses) > 1 or "`" in term.name or term.variables == [term.name]:
+        return False
+    known = {*term.variables, *ELEMENTWISE.keys() - formula.context.keys()}
+    for node in _nodes_of(term.name):
+        if isinstance(node, ast.Attribute):
+            is_plain = ast.unparse(node.value) == "np" and isinstance(
+                vars(np).get(node.attr), np.ufunc
+            )
+        else:
+            is_plain = (
+                node.id in known if isinstance(node, ast.Name) else isinstance(node, _ARITHMETIC)
+            )
+        if not is_plain:
+            return False
+    return True
+
+
+@lru_cache
 def _nodes_of(expression: str) -> list[ast.AST]:
     """Of its syntax tree, with the names of the columns as they are in the data."""
     from formulaic.utils.code import sanitize_variable_names

@@ -1,4 +1,4 @@
-"""The model matrix. A term that is a plain column is read directly, so a factor stays as codes."""
+"""The model matrix. A plain column, or arithmetic, skips formulaic. So a factor stays codes."""
 
 import math
 import warnings
@@ -15,7 +15,7 @@ from .._inputs.assembly import Coded, assemble
 from .._inputs.columns import listed
 from .._problem.storage import Features
 from .._typing import Array, Indices
-from .formula import Formula, Term, plain_variable
+from .formula import ELEMENTWISE, Formula, Term, is_arithmetic, plain_variable
 from .variables import Variables, levels_of
 
 _MANY_LEVELS = 8  # from which it pays to have formulaic code the levels, and not the rows
@@ -111,7 +111,10 @@ class ModelMatrix:
         for part, places in zip(self.parts, self.places_by_part(), strict=True):
             given = variables.columns[part.term.variables[0]]
             if part.places is None:
-                columns = [given if part.is_direct else next(evaluated) for _ in places]
+                columns = [
+                    _numbers(part.term, variables) if part.is_direct else next(evaluated)
+                    for _ in places
+                ]
                 numbers |= {int(j): x for j, x in zip(places, columns, strict=True) if j >= 0}
             elif len(kept := places[places >= 0]):
                 at = np.append(places, -1).astype(np.int32)[part.places]
@@ -160,7 +163,10 @@ def _least_width(term: Term, variables: Variables) -> int:
 def _direct(term: Term, variables: Variables, formula: Formula) -> Part | None:
     """For a term whose factor is in no other, and so does not affect their coding."""
     if (name := term.main_variable) is None:
-        return None
+        are_numbers = all(variables.columns[each].dtype.kind in "if" for each in term.variables)
+        return (
+            Part(term, [term.name], True) if are_numbers and is_arithmetic(term, formula) else None
+        )
     if (levels := levels_of(given := variables.columns[name])) is None:
         return Part(term, [name], True) if term.name == name else None
     if not formula.has_intercept:
@@ -178,6 +184,18 @@ def _direct(term: Term, variables: Variables, formula: Formula) -> Part | None:
         return None
     places = np.where(coding.any(axis=1), coding.argmax(axis=1), -1)
     return Part(term, [_plain(each, term) for each in spec.column_names[1:]], True, places)
+
+
+def _numbers(term: Term, variables: Variables) -> Array:
+    if term.variables == [term.name]:
+        return np.asarray(variables.columns[term.name])
+    columns = {name: variables.columns[name].astype(float) for name in term.variables}
+    try:
+        with np.errstate(all="ignore"):
+            values = eval(term.name, {"__builtins__": {}} | ELEMENTWISE, columns)
+        return np.asarray(values, np.float64).reshape(variables.n_rows)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"The term {term.name} cannot be evaluated: {error}") from error
 
 
 def _plain(name: str, term: Term) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import methodcaller
 
 import numpy as np
 
@@ -94,16 +95,17 @@ def _with_profile(
     maximum = Maximum(best.coefficients, loss, best.covariance)
     summary = tabulate(model, training, maximum, constant, request)
     slopes: Floats = constant.slopes() if constant else np.eye(len(best.coefficients))
-    statistic = profile.likelihood_ratio(slopes, np.zeros(len(slopes)))
-
     z, p_value, conf_int = critical_value(request.level), summary.p_value, summary.conf_int
-    contrasts = uncentring(training) * (-1 if request.base else 1)
-    for term in np.flatnonzero(profiled):
-        contrast, coef = contrasts[term], summary.coef[term]
+    contrasts = uncentring(training)[profiled] * (-1 if request.base else 1)
+    questions = [methodcaller("likelihood_ratio", slopes, np.zeros(len(slopes)))]
+    for contrast, coef in zip(contrasts, summary.coef[profiled], strict=True):
         at_zero = np.array([contrast @ best.coefficients - coef])
-        p_value[term] = two_sided_p(np.sqrt([profile.likelihood_ratio(contrast[None], at_zero)]))[0]
-        below, above = (profile.interval_end(contrast, end) for end in (-z, z))
-        conf_int[term] = coef - below, coef + above
+        questions.append(methodcaller("likelihood_ratio", contrast[None], at_zero))
+        questions += [methodcaller("interval_end", contrast, end) for end in (-z, z)]
+    statistic, *answers = profile.answers(questions)
+    ratios, below, above = np.reshape(answers, (-1, 3)).T
+    p_value[profiled] = two_sided_p(np.sqrt(ratios))
+    conf_int[profiled] = summary.coef[profiled, None] + np.column_stack([-below, above])
     return replace(
         summary,
         is_firth=True,

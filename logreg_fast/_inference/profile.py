@@ -1,10 +1,13 @@
 """Tests and intervals from a profile likelihood, or from Firth's (Heinze and Schemper, 2002)."""
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from .._core import tuning
+from .._parallel.tasks import SharedThreads
+from .._problem.design import Design
 from .._problem.observations import Observations
 from .._solvers.firth import FirthObjective, FirthPoint, descend, holding
 from .._solvers.firth_search import is_lower, local_minima
@@ -15,6 +18,7 @@ from . import sums
 
 _STOPPING = Stopping(tuning.ROUNDING, tuning.EXACT_STEPS)
 _MOST_TRIALS = 100
+_LEAST_SHARED = 10_000  # stored values. With fewer, a profile's time is Python's
 _PRECISION = 1e-5  # in standard errors, of a Newton step whose result has twice the digits
 
 
@@ -27,11 +31,12 @@ def restricted(
         # The other coefficients follow as the covariance predicts. Where that is far off, the
         # optimum is tracked in shorter moves.
         move = holding(point.covariance, held) @ (values - held @ point.coefficients)
-        guess = objective.evaluate(point.coefficients + share * move)
-        if not guess.value < 2 * point.value + 10:
+        guess = point.coefficients + share * move
+        is_near = (np.square(share * move) < 9 * np.diag(point.covariance)).all()
+        if not (is_near or objective.evaluate(guess).value < 2 * point.value + 10):
             share /= 2
             continue
-        found, solution = descend(objective, guess.coefficients, _STOPPING, held)
+        found, solution = descend(objective, guess, _STOPPING, held)
         if not solution.gap < 1e-10:
             share /= 2
         elif share == 1:
@@ -47,6 +52,22 @@ class Profile:
     def __init__(self, objective: FirthObjective, best: FirthPoint) -> None:
         self._objective, self.best = objective, best
         self.lowest = best  # of all the points met so far
+
+    def answers(self, questions: Sequence[Callable[["Profile"], float]]) -> list[float]:
+        """They are independent, so they share the threads."""
+        data, found = self._objective.data, [math.nan] * len(questions)
+        design, lowest = data.design, [self.best] * len(questions)
+        threads = SharedThreads(design.threads.count)
+        shared = Design(design.X, design.centre, design.has_intercept, threads, design.picked)
+        data = Observations(shared, data.family, data.targets, data.weights, data.offsets)
+
+        def answer(k: int) -> None:
+            own = Profile(FirthObjective(data), self.best)
+            found[k], lowest[k] = questions[k](own), own.lowest
+
+        threads.run_tasks(answer, len(questions), design.n_stored > _LEAST_SHARED)
+        self.lowest = min(lowest, key=lambda point: point.value)
+        return found
 
     def likelihood_ratio(self, held: Floats, at: Floats) -> float:
         """The statistic for the hypothesis that held @ coefficients = at."""
