@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
-from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.impute import KNNImputer, MissingIndicator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from .._inputs.levels import TEXT
-from .._inputs.preparation import MISSING
 from .._typing import Floats
 from .terms import Category, Number, Terms
 
@@ -31,7 +30,9 @@ def convert(terms: Terms, options: dict[str, Any]) -> Any:
         return model
 
     if numbers:
-        steps.append(("numbers", SimpleImputer() if fills else "passthrough", list(numbers)))
+        # A SimpleImputer holds a dtype, which skops, and so MLflow, does not trust.
+        filler = KNNImputer(n_neighbors=1) if fills else "passthrough"
+        steps.append(("numbers", filler, list(numbers)))
     if flagged := {key: term.flag for key, term in numbers.items() if term.flag.any()}:
         steps.append(("flags", MissingIndicator(features="all"), list(flagged)))
         effects += flagged.values()
@@ -43,6 +44,10 @@ def convert(terms: Terms, options: dict[str, Any]) -> Any:
             base = 0 * intercept if term.unseen is None else term.unseen
             effects += [effect - base for effect in own]
             intercept += base
+            if term.kind == TEXT and term.missing is not None and (term.missing != base).any():
+                # This raises at pandas' NA, which the encoder would take for an unseen level.
+                steps.append((f"no_NA{j}", MissingIndicator(features="all"), [key]))
+                effects.append(0 * base)
     encoding = ColumnTransformer(steps, sparse_threshold=float(len(effects) > _WIDEST_DENSE))
     encoding.fit(_one_row(terms, keys))
     model = _classifier(terms, effects, intercept, options)
@@ -62,22 +67,15 @@ def _classifier(
 def _encoder(term: Category) -> tuple[Any, list[Floats]]:
     """With the effect of each of its categories. Pooled levels each get a column of their own."""
     effects = dict(sorted(term.effects.items(), key=lambda item: item[0]))
-    is_imputed = term.missing is not None and term.kind == TEXT
-    if term.missing is not None:
-        effects[MISSING if is_imputed else np.nan] = term.missing
+    if term.missing is not None:  # scikit-learn tells None from NaN, and wants NaN last
+        effects |= dict.fromkeys([None, np.nan] if term.kind == TEXT else [np.nan], term.missing)
     unknown = "error" if term.unseen is None else "ignore"
     categories = np.array(list(effects), object if term.kind == TEXT else None)
-    encoder = OneHotEncoder(categories=[categories], handle_unknown=unknown)
-    if is_imputed:  # the encoder tells None, NaN and pandas' NA apart
-        import pandas as pd
-
-        imputer = SimpleImputer(missing_values=pd.NA, strategy="constant", fill_value=MISSING)
-        encoder = Pipeline([("missing", imputer), ("levels", encoder)])
-    return encoder, list(effects.values())
+    return OneHotEncoder(categories=[categories], handle_unknown=unknown), list(effects.values())
 
 
 def _one_row(terms: Terms, keys: list[Any]) -> Any:
-    """The imputer learns each fill as the mean of this row."""
+    """It has the fills, and is the imputer's only neighbour."""
     values = [
         term.fill or 0.0 if isinstance(term, Number) else next(iter(term.effects), None)
         for term in terms.columns
