@@ -112,7 +112,9 @@ cdef class Batch(Workspace):
                 for k in range(first, last):
                     self.penalty.rescale(penalty, scales[k])
                     if self.take_model(k):
-                        self.fit(<Solver>solvers[k - first], k, tables + k * size if tables else NULL)
+                        self.fit(
+                            <Solver>solvers[k - first], k, tables + k * size if tables else NULL
+                        )
         self.has_all_rows = False
         return fits
 

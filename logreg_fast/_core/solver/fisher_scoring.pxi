@@ -121,6 +121,7 @@ cdef class FirthSolver(Solver):
     @property
     def covariance(self):
         """The inverse of the information, if the value is finite."""
-        cdef Square inverse = (<FirthDatafit>self.objective.datafit).covariance_at(self.newton.point)
+        cdef FirthDatafit datafit = <FirthDatafit>self.objective.datafit
+        cdef Square inverse = datafit.covariance_at(self.newton.point)
         table = to_array(inverse.values, inverse.size * inverse.stride).reshape(inverse.size, -1)
         return table[:, : inverse.size]
