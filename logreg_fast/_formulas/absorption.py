@@ -7,11 +7,11 @@ import numpy as np
 from .._diagnosis import explaining_overflow, warn_unless_converged
 from .._explanations import as_dense_matrix, require_room
 from .._inference import sums
-from .._inference.likelihood import unpenalised
 from .._inference.null_model import null_loss
 from .._parallel.threads import Threads
 from .._problem import margins
 from .._problem.design import Design
+from .._problem.objective import unpenalised
 from .._problem.observations import Observations
 from .._problem.squares import symmetric
 from .._problem.storage import Features

@@ -19,6 +19,7 @@ from .._inference.summary import MarginalEffects, wald
 from .._inference.sums import linear_predictor
 from .._problem.design import Design
 from .._problem.storage import Features
+from .._solvers.information import generic_weights
 from .._typing import Array, Floats, Indices
 from .fit import Fit
 from .new_data import Rows
@@ -55,10 +56,10 @@ def average_predictions(fit: Fit, rows: Rows, by: dict[str, Any], at: Any) -> Ta
         groups = pandas.DataFrame(by).groupby(list(by), observed=True, dropna=False).indices
     names, averages = [], []
     for (label, moved), (key, members) in product(_scenarios(fit, rows, at), groups.items()):
-        if (weights := rows.weights[members]).any():
-            averages.append(_average(fit, moved.take(members), weights / weights.sum()))
-            within = _label(by, key if isinstance(key, tuple) else (key,))
-            names.append(", ".join(filter(None, [within, label])) or "all rows")
+        weights = rows.weights[members]
+        averages.append(_average(fit, moved.take(members), weights / weights.sum()))
+        within = _label(by, key if isinstance(key, tuple) else (key,))
+        names.append(", ".join(filter(None, [within, label])) or "all rows")
     p, std_err = (each.ravel() for each in _with_errors(fit, averages))
     summary = fit.summary
     if len(summary.classes) > 1:
@@ -101,7 +102,7 @@ def _is_separated(fit: Fit, rows: NewRows) -> Array | None:
     """For each row, whether its logits depend on a coefficient that has no finite estimate."""
     if (null := fit.estimate.undetermined) is None:
         return None
-    mixture = null @ np.sqrt(np.arange(2, 2 + null.shape[1]))
+    mixture = null @ generic_weights(null.shape[1])
     moves = np.vstack([linear_predictor(design, mixture, None) for _, design, _ in rows.pieces()])
     return np.asarray(np.abs(moves).max(axis=1) > 1e-8)
 

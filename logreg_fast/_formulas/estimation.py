@@ -9,7 +9,6 @@ from .._diagnosis import explaining_overflow
 from .._firth import FirthLogisticRegression, solve_firth
 from .._inference import validity
 from .._inference.firth import summarise_firth
-from .._inference.likelihood import unpenalised
 from .._inference.summarise import Request, summarise, term_names
 from .._inference.summary import Summary
 from .._inference.weighting import Weighting, read_weighting
@@ -18,6 +17,7 @@ from .._inputs.training_set import TrainingSet, read_training_set
 from .._logistic import LogisticRegression
 from .._parallel.threads import Threads
 from .._problem.design import Design
+from .._problem.objective import unpenalised
 from .._problem.observations import Observations
 from .._problem.storage import Features
 from .._solvers.solution import Stopping

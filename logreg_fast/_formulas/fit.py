@@ -13,6 +13,7 @@ from .._parallel.threads import Threads
 from .._problem.design import Design
 from .._problem.observations import Observations
 from .._problem.storage import Features
+from .._solvers.information import generic_weights
 from .._typing import Array, Floats, Indices
 from .matrix import ModelMatrix
 from .sample import Sample
@@ -29,7 +30,7 @@ class Aliasing(NamedTuple):
     is_involved: Array  # in that combination, for each of `whole`'s columns
 
     def is_estimable(self, variables: Variables, threads: Threads) -> Array:
-        mixture = self.null @ np.sqrt(np.arange(2, 2 + len(self.columns)))
+        mixture = self.null @ generic_weights(len(self.columns))
         return (
             np.abs(Design(self.whole.of(variables), None, True, threads).times(mixture, 1)) < 1e-5
         )

@@ -8,14 +8,15 @@ import numpy as np
 from .._inference import sums
 from .._inference.distributions import chi_square_tail, critical_value
 from .._inference.firth import polished
-from .._inference.likelihood import unpenalised
 from .._inference.null_model import null_loss
 from .._inference.profile import LikelihoodProfile, Profile
 from .._inference.summary import wald
 from .._inference.validity import largest_information
 from .._inputs.columns import listed
+from .._problem.objective import unpenalised
 from .._problem.observations import Observations
 from .._solvers.firth import FirthObjective
+from .._solvers.information import generic_weights
 from .._solvers.solution import Stopping
 from .._solvers.solver import solve
 from .._typing import Floats
@@ -148,7 +149,7 @@ def _spans(large: Fit, small: Fit) -> bool:
     if large.sample.groups or small.sample.groups:
         return False
     sizes, data = np.sqrt(np.diag(sums.gram(small.data))), large.data
-    target = small.data.design.times(np.sqrt(np.arange(2, 2 + len(sizes))) / sizes, 1)
+    target = small.data.design.times(generic_weights(len(sizes)) / sizes, 1)
     products, shift = (
         data.design.transposed_times(data.row_weights[:, None] * target),
         data.design.has_intercept,

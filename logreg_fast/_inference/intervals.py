@@ -73,8 +73,7 @@ def _log_odds(estimate: Estimate, design: Design, offsets: Floats | None) -> Flo
     family = family_with_outputs(logits.shape[1])
     for k, (log_odds, gradient) in enumerate(family.one_against_rest(logits)):
         result[:, :, k] = log_odds, quadratic_forms(design, estimate.covariance, gradient)
-        if (
-            null := estimate.undetermined
-        ) is not None:  # the data bound a separated row on one side
+        # The data bound a separated row on one side only.
+        if (null := estimate.undetermined) is not None:
             result[1, quadratic_forms(design, null @ null.T, gradient) > 1e-12, k] = np.inf
     return result

@@ -7,9 +7,8 @@ import numpy as np
 
 from .._inputs.training_set import TrainingSet
 from .._problem import margins
-from .._problem.objective import NotFiniteError, Objective
+from .._problem.objective import NotFiniteError, unpenalised
 from .._problem.observations import Observations
-from .._problem.penalty import Penalty
 from .._problem.rows import Rows
 from .._separation_report import describe_separation
 from .._solvers.information import Information
@@ -51,10 +50,6 @@ def polish(training: TrainingSet, coefficients: Floats, allowed_gap: float) -> M
     return maximum
 
 
-def unpenalised(data: Rows) -> Objective:
-    return Objective(data, Penalty.uniform(0.0, data.design, data.family.n_outputs))
-
-
 def _identified(data: Rows) -> Indices:
     """Softmax logits can all shift, so the first class's coefficients are held."""
     n_outputs = data.family.n_outputs
@@ -87,12 +82,13 @@ def _irregular(training: TrainingSet) -> Maximum:
     kept = np.setdiff1d(np.arange(training.n_columns), aliased)
     smaller = data.transformed(Observations.take_columns, kept) if len(aliased) else data
     solution = solve(unpenalised(smaller), Stopping(1e-12, 1000))
-    spread = np.eye(unpenalised(data).size)[:, unpenalised(data).coordinates_of(kept)]
+    whole = unpenalised(data)
+    spread = np.eye(whole.size)[:, whole.coordinates_of(kept)]
     if solution.separation is None:
         found = _regular(smaller, solution.coefficients)
     elif (found := _at_limit(smaller, solution.coefficients, solution.separation)) is None:
         rays = [spread @ ray for ray in solution.separation.rays]
-        raise ValueError(describe_separation(unpenalised(data), Separation(rays, True), training))
+        raise ValueError(describe_separation(whole, Separation(rays, True), training))
     if found is None:
         raise ValueError(
             "The likelihood is too flat at the model's coefficients for standard errors. Check "

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core import tuning
 from .._problem.design import Design
-from .._problem.objective import Objective
+from .._problem.objective import Objective, unpenalised
 from .._problem.observations import Observations
 from .._problem.penalty import Penalty
 from .._problem.rows import Rows
@@ -51,7 +51,7 @@ def null_loss(data: Rows, has_constant: bool) -> float:
     """The least loss with the offsets alone, and intercepts if the model has a constant."""
     n_outputs = data.family.n_outputs
     if not data.has_offsets and has_constant == data.design.has_intercept:
-        return Objective(data, Penalty.uniform(0.0, data.design, n_outputs)).null_value()
+        return unpenalised(data).null_value()
     blank = data.filtered(_with_blank_column, has_constant)
     assert blank is not None
     objective = Objective(blank, Penalty.uniform(1.0, blank.design, n_outputs))

@@ -12,7 +12,7 @@ from .._inputs.training_set import TrainingSet, read_training_set
 from .._parallel.threads import Threads
 from .._problem.penalty import Penalty
 from .._problem.rows import Rows
-from .._solvers.information import Information
+from .._solvers.information import Information, generic_weights
 from .._typing import ArrayLike, Floats, Indices
 from . import sums
 
@@ -141,7 +141,7 @@ def aliased_columns(training: TrainingSet) -> Indices:
     largest, shift = largest_information(training.data), int(training.data.design.has_intercept)
     if largest.is_singular:
         sizes = np.sqrt(4 * np.diag(largest.matrix))[largest.is_dependent]
-        mixture = np.sqrt(np.arange(2, 2 + len(sizes))) / np.where(sizes > 0, sizes, np.inf)
+        mixture = generic_weights(len(sizes)) / np.where(sizes > 0, sizes, np.inf)
         direction = np.roll(largest.null_basis() @ mixture, -shift)
         is_exact = (
             training.data.reduce(sums.squares_from, 0, direction) < (_ALIASED * len(sizes)) ** 2

@@ -22,9 +22,8 @@ from .._inputs.training_set import TrainingSet, read_training_set
 from .._logistic import LogisticRegression
 from .._parallel.tasks import SharedThreads
 from .._problem.design import Design
-from .._problem.objective import NotFiniteError, Objective
+from .._problem.objective import NotFiniteError, unpenalised
 from .._problem.observations import Observations
-from .._problem.penalty import Penalty
 from .._progress import progress
 from .._separation_report import describe_separation
 from .._solvers.firth import FirthObjective, descend
@@ -254,7 +253,7 @@ def _as_dense(training: TrainingSet, n_columns: int) -> Observations:
 def _optimum(training: TrainingSet, by_firth: bool) -> Floats:
     data, stopping = training.data, Stopping(tuning.ROUNDING, tuning.EXACT_STEPS)
     assert isinstance(data, Observations)
-    objective = Objective(data, Penalty.uniform(0.0, data.design, 1))
+    objective = unpenalised(data)
     if by_firth:
         return descend(FirthObjective(data), objective.null_model(), stopping)[0].coefficients
     solution = solve(objective, stopping)

@@ -43,3 +43,7 @@ class Objective:
     def null_value(self) -> float:
         """The value at the null model, if there are no offsets."""
         return core.null_model(self.data)[1]
+
+
+def unpenalised(data: Rows) -> Objective:
+    return Objective(data, Penalty.uniform(0.0, data.design, data.family.n_outputs))

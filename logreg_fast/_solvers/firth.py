@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._core import core, tuning
-from .._problem.objective import Objective
+from .._problem.objective import Objective, unpenalised
 from .._problem.observations import Observations
 from .._problem.penalty import Penalty
 from .._typing import Floats
@@ -29,7 +29,7 @@ class FirthObjective:
 
     def __init__(self, data: Observations) -> None:
         self.data, self.size = data, data.design.n_terms
-        self.likelihood = Objective(data, Penalty.uniform(0.0, data.design, 1))
+        self.likelihood = unpenalised(data)
         self.datafit = core.FirthDatafit(
             data.design, data.family, data.targets, data.weights, data.offsets
         )

@@ -44,3 +44,8 @@ class Information:
         shares = np.abs(self.null_basis()) * sizes[:, None] / sizes[self.is_dependent]
         collinear: Array = (shares > tuning.COLLINEAR_SHARE).any(axis=1)
         return collinear
+
+
+def generic_weights(count: int) -> Floats:
+    """For a sum of directions that stands for them all: a row that any of them moves, it moves."""
+    return np.sqrt(np.arange(2, 2 + count))
