@@ -58,7 +58,7 @@ def test_other_tools_take_the_converted_model(tmp_path, kind):
     pipeline = model.to_sklearn()
     mlflow.save_model(pipeline, tmp_path / "model", pip_requirements=[])
     for copy in mlflow.load_model(str(tmp_path / "model")), skops.loads(skops.dumps(pipeline)):
-        assert_allclose(copy.predict_proba(X), model.predict_proba(X))
+        assert_allclose(copy.predict_proba(X.astype({"job": "string"})), model.predict_proba(X))
     weights = eli5.explain_weights_df(pipeline, top=None)["weight"]
     assert np.isin(model.coef_[0, 0], weights)
 
@@ -176,14 +176,22 @@ def test_what_cannot_be_exported_is_named(method):
         getattr(LogisticRegression().fit(days, y), method)()
 
 
-def test_scikit_learn_takes_each_spelling_of_missing_text():
+def test_scikit_learn_takes_each_spelling_of_a_missing_level():
     X, y = draw_raw_table()
     model = MODELS["raw"]().fit(X, y)
-    for dtype in object, "category":
-        found = model.to_sklearn().predict_proba(X.astype({"job": dtype}))
-        assert_allclose(found, model.predict_proba(X))
-    with pytest.raises(TypeError, match="NA"):
-        model.to_sklearn().predict_proba(X.astype({"job": "string"}))
+    pipeline = model.to_sklearn()
+    X.loc[:3, "job"] = ["<NA>", "[<NA>]", "None", "nan"]  # unseen levels
+    jobs, zones = X["job"], X["zone"].astype(object)
+    for columns in (
+        *({"job": jobs.astype(dtype)} for dtype in (object, "category", "string")),
+        *({"job": jobs.astype(object).where(jobs.notna(), gap)} for gap in (None, pd.NA)),
+        {"job": jobs.astype("string").astype("category"), "zone": zones.astype("Int64")},
+        {"zone": zones.where(zones.notna(), None)},
+    ):
+        assert_allclose(pipeline.predict_proba(X.assign(**columns)), model.predict_proba(X))
+    for gap in None, np.nan, pd.NA:
+        row = X[:1].assign(job=gap, zone=None)
+        assert_allclose(pipeline.predict_proba(row), model.predict_proba(row))
 
 
 def test_levels_in_single_precision():
@@ -201,3 +209,36 @@ def test_sqlite_does_not_read_a_blank_as_zero():
         database.execute("INSERT INTO t VALUES (''), ('NA'), ('2.5')")
         found = database.execute(f"SELECT {model.to_sql('sqlite')} FROM t").fetchall()
     assert_allclose(found, model.predict_proba([[None], [None], [2.5]])[:, 1:])
+
+
+def test_sqlite_reports_an_absent_column():
+    X = pd.DataFrame({"a `b`": [1, 2, None, 4]})
+    model = LogisticRegression(missing="indicator").fit(X, [0, 0, 1, 1])
+    with closing(sqlite3.connect(":memory:")) as database:
+        found = database.execute(f'SELECT {model.to_sql("sqlite")} FROM (SELECT 2 AS "a `b`")')
+        assert_allclose(found.fetchall(), model.predict_proba(X[1:2])[:, 1:])
+        with pytest.raises(sqlite3.OperationalError, match="no such column"):
+            database.execute(f"SELECT {model.to_sql('sqlite')} FROM (SELECT 2 AS other)")
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
+def test_nan_is_missing_in_sql(dialect, request):
+    X, y = draw_raw_table()
+    model = MODELS["raw"]().fit(X[["income", "zone"]], y)
+    nan = "CAST('NaN' AS DOUBLE PRECISION)"
+    sql = f"SELECT {model.to_sql(dialect)} FROM (SELECT {nan} AS income, {nan} AS zone) AS t"
+    is_duckdb = dialect == "duckdb"
+    found = duckdb.sql(sql).fetchall() if is_duckdb else request.getfixturevalue("postgres")(sql)
+    expected = model.predict_proba({"income": None, "zone": None})[:, 1:]
+    assert_allclose(np.array(found, float), expected)
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "mysql", "snowflake", "spark", "sqlite", "duckdb"])
+def test_each_dialect_reads_its_names_and_levels_back(dialect):
+    name, levels = 'a"`] b', ["o'n\\", "a\nb", 'q"`]']
+    model = LogisticRegression().fit(pd.DataFrame({name: levels}), [0, 1, 1])
+    tree, exp = sqlglot.parse_one(model.to_sql(dialect), dialect), sqlglot.exp
+    assert {column.name for column in tree.find_all(exp.Column)} == {name}
+    # The logit is written twice: to test it for NULL, and to use it.
+    texts = [each.this for each in tree.find_all(exp.Literal) if each.is_string]
+    assert sorted(texts) == sorted(2 * levels)

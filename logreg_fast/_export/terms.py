@@ -15,7 +15,7 @@ BOOLEANS = "booleans"
 
 
 class Number(NamedTuple):
-    """Each effect has an entry for each output."""
+    """A numeric column. `slope` and `flag` have an entry for each row of `coef_`."""
 
     name: str
     slope: Floats
@@ -25,11 +25,13 @@ class Number(NamedTuple):
 
 
 class Category(NamedTuple):
+    """A categorical column. Each effect has an entry for each row of `coef_`."""
+
     name: str
     kind: str  # TEXT, NUMBERS or BOOLEANS
     effects: dict[Any, Floats]  # by the value that a row has
-    missing: Floats | None  # None if it is refused
-    unseen: Floats | None
+    missing: Floats | None  # None if a missing value is an error
+    unseen: Floats | None  # None if an unseen level is an error
 
 
 class Terms(NamedTuple):
@@ -75,7 +77,7 @@ def _category(encoding: Encoding, j: int, table: Floats, rule: str, target: str)
         )
     effects = {_value(level, kinds[0]): table[places[level]] for level in levels}
     for value in [each for each in effects if type(each) is float and abs(each) < 1e38]:
-        if float(str(np.float32(value))) == value:  # a column of float32 spells its levels so too
+        if float(str(np.float32(value))) == value:  # the level 0.1 also matches float32(0.1)
             effects.setdefault(float(np.float32(value)), effects[value])
     missing, unseen = encoding.missing_place(j), encoding.unseen_place(j, rule)
     return Category(

@@ -13,7 +13,7 @@ from .._version import __version__
 from .terms import Category, Number, Terms
 
 _OPSETS = {"": 17, "ai.onnx.ml": 4}
-_IR_VERSION = 9  # the oldest that has them, so that older runtimes load the file
+_IR_VERSION = 9  # the oldest that allows these opsets, so that older runtimes load the file
 _OUTPUTS = ("label", "probabilities")
 
 
@@ -62,7 +62,8 @@ def convert(terms: Terms, dtype: Any) -> ModelProto:
         parts += _numbers(graph, graph.node("Cast", X, to=TensorProto.DOUBLE), numbers, by_class)
 
     logits = graph.node("Sum", *parts)
-    # Not every runtime's softmax passes on the NaN of a row that the model would refuse.
+    # A row that the model would refuse has NaN logits, but some runtimes' Softmax loses a NaN.
+    # Adding logits - logits restores it.
     zeros = graph.node("Sub", logits, logits)
     graph.node("Add", graph.node("Softmax", logits, axis=1), zeros, output="probabilities")
     likeliest = graph.node("ArgMax", logits, axis=1, keepdims=0)
@@ -105,7 +106,7 @@ def _numbers(graph: _Graph, X: str, terms: list[Number], by_class: Any) -> list[
 
 
 def _category(graph: _Graph, term: Category, by_class: Any) -> str:
-    """Text is missing if it is empty, and a number if it is NaN."""
+    """Look up each row's effect. A missing level is the empty string for text, and else NaN."""
     effects: dict[Any, Floats | None] = dict(term.effects)
     if term.kind == TEXT:
         if "" in effects and term.missing is not None:

@@ -1,19 +1,20 @@
-"""scikit-learn's own objects. Each is fitted on one made-up row, and then given our numbers."""
+"""A model as scikit-learn objects. The transformers are fitted on one made-up row."""
 
 from typing import Any
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import KNNImputer, MissingIndicator
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from .._inputs.levels import TEXT
 from .._typing import Floats
 from .terms import Category, Number, Terms
 
-_WIDEST_DENSE = 1000  # columns. Explainers want dense rows, and memory wants sparse ones
+_WIDEST_DENSE = 1000  # encoded columns. Explainers need dense rows, but wide ones fill memory
 
 
 def convert(terms: Terms, options: dict[str, Any]) -> Any:
@@ -45,9 +46,8 @@ def convert(terms: Terms, options: dict[str, Any]) -> Any:
             effects += [effect - base for effect in own]
             intercept += base
             if term.kind == TEXT and term.missing is not None and (term.missing != base).any():
-                # This raises at pandas' NA, which the encoder would take for an unseen level.
-                steps.append((f"no_NA{j}", MissingIndicator(features="all"), [key]))
-                effects.append(0 * base)
+                steps.append((f"NA{j}", _flag_of_pandas_NA(), [key]))
+                effects.append(term.missing - base)
     encoding = ColumnTransformer(steps, sparse_threshold=float(len(effects) > _WIDEST_DENSE))
     encoding.fit(_one_row(terms, keys))
     model = _classifier(terms, effects, intercept, options)
@@ -65,17 +65,39 @@ def _classifier(
 
 
 def _encoder(term: Category) -> tuple[Any, list[Floats]]:
-    """With the effect of each of its categories. Pooled levels each get a column of their own."""
+    """An encoder, and the effect of each of its columns. Each pooled level has its own column."""
     effects = dict(sorted(term.effects.items(), key=lambda item: item[0]))
     if term.missing is not None:  # scikit-learn tells None from NaN, and wants NaN last
         effects |= dict.fromkeys([None, np.nan] if term.kind == TEXT else [np.nan], term.missing)
     unknown = "error" if term.unseen is None else "ignore"
     categories = np.array(list(effects), object if term.kind == TEXT else None)
-    return OneHotEncoder(categories=[categories], handle_unknown=unknown), list(effects.values())
+    encoder = OneHotEncoder(categories=[categories], handle_unknown=unknown)
+    if term.missing is not None:
+        # The encoder needs the dtype that it was fitted on, which a column with missing values may
+        # not have. A scaler that does not scale converts to floats, and so turns None into NaN.
+        as_floats = StandardScaler(with_mean=False, with_std=False)
+        encoder = make_pipeline(_as_objects() if term.kind == TEXT else as_floats, encoder)
+    return encoder, list(effects.values())
+
+
+def _as_objects() -> Any:
+    return FunctionTransformer(np.object_, feature_names_out="one-to-one")
+
+
+def _flag_of_pandas_NA() -> Any:
+    """A column that is 1 where the text is `pandas.NA`, which the encoder counts as unseen.
+
+    A transformer that holds `pandas.NA` or `pandas.isna` is not trusted by skops, and so not by
+    MLflow. This one prints each row instead. Text prints in quotes, so only NA prints as [<NA>].
+    """
+    flag = CountVectorizer(
+        preprocessor=str, lowercase=False, token_pattern=r"^\[(<NA>)\]$", vocabulary=["<NA>"]
+    )
+    return make_pipeline(_as_objects(), flag)
 
 
 def _one_row(terms: Terms, keys: list[Any]) -> Any:
-    """It has the fills, and is the imputer's only neighbour."""
+    """A row of the fill values. As the imputer's only neighbour, it supplies them to every row."""
     values = [
         term.fill or 0.0 if isinstance(term, Number) else next(iter(term.effects), None)
         for term in terms.columns

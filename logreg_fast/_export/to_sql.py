@@ -1,30 +1,34 @@
-"""SQL expressions for the probabilities. sqlglot writes them, so names and levels stay text."""
+"""SQL expressions for the probabilities. sqlglot quotes and escapes the names and levels."""
 
 from collections import Counter
 from typing import Any
 
 import numpy as np
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
+from .._inputs.levels import NUMBERS
 from .._problem.family import family_with_outputs
 from .._typing import Floats
 from .terms import Category, Number, Terms
 
 _LARGEST_LOGIT = 690  # PostgreSQL raises an error if EXP overflows or underflows
 _MOST_TERMS = 2_000_000  # in all the expressions: each of k classes has k differences
+_STORE_NAN = ("duckdb", "postgres")  # dialects whose doubles can be NaN, and for which NaN = NaN
 
 
 def convert(terms: Terms, dialect: str | None, table: str | None) -> list[str]:
     """For each output, 1 / (1 + the sum over the other classes of their odds against it)."""
     _check(terms)
+    engine = type(Dialect.get_or_raise(dialect)).__name__.lower()  # without any settings
     n_outputs, expressions = len(terms.intercept), []
     logits = family_with_outputs(n_outputs).class_logits(np.eye(n_outputs)).T
     for own in range(len(logits))[-n_outputs:]:
         contrasts = np.delete(logits, own, axis=0) - logits[own]
-        differences = [_logit(terms, contrast, table, dialect) for contrast in contrasts]
+        differences = [_logit(terms, contrast, table, engine) for contrast in contrasts]
         # LEAST and GREATEST skip a NULL in some engines, so it is looked for first.
         is_known = exp.Is(this=differences[0].copy(), expression=exp.Null()).not_(copy=False)
-        total = _sum([_number(1), *(exp.Exp(this=_clipped(each)) for each in differences)])
+        odds = [exp.Exp(this=_clipped(each, engine)) for each in differences]
+        total = _sum([_number(1), *odds])
         share = exp.Div(this=_number(1), expression=total, typed=True)
         whole = exp.Case(ifs=[exp.If(this=is_known, true=share)])
         expressions.append(whole.sql(dialect, copy=False))
@@ -49,24 +53,39 @@ def _matters(term: Number | Category) -> bool:
     return isinstance(term, Category) or bool(term.slope.any() or term.flag.any())
 
 
-def _logit(terms: Terms, contrast: Floats, table: str | None, dialect: str | None) -> Any:
-    """NULL for a row that the model would refuse."""
+def _logit(terms: Terms, contrast: Floats, table: str | None, engine: str) -> Any:
+    """A difference of two classes' logits. It is NULL for a row that the model would refuse."""
     parts = [_number(float(terms.intercept @ contrast))]
     for term in filter(_matters, terms.columns):
-        column: Any = exp.column(term.name, table, quoted=True)
-        if dialect == "sqlite" and isinstance(term, Number):  # it would cast '' and 'NA' to 0
-            column = exp.Case(ifs=[exp.If(this=exp.cast(column, "double").eq(column), true=column)])
         write: Any = _of_category if isinstance(term, Category) else _of_number
-        parts.append(write(column, term, contrast))
+        parts.append(write(_column(term.name, table, engine), term, contrast, engine))
     return _sum(parts)
 
 
-def _of_number(column: Any, term: Number, contrast: Floats) -> Any:
+def _column(name: str, table: str | None, engine: str) -> Any:
+    if engine == "sqlite" and table is None:
+        # SQLite reads a name in double quotes as a string if no column has it. In backticks, it
+        # reports an error.
+        return exp.Var(this="`" + name.replace("`", "``") + "`")
+    return exp.column(name, table, quoted=True)
+
+
+def _as_double(column: Any, engine: str) -> Any:
+    """NULL for anything that is not a number."""
+    number = exp.cast(column, "double")
+    if engine == "sqlite":  # it casts text such as '' and 'NA' to 0
+        return exp.Case(ifs=[exp.If(this=number.eq(column), true=number)])
+    if engine in _STORE_NAN:
+        return exp.Nullif(this=number, expression=exp.cast(exp.Literal.string("NaN"), "double"))
+    return number
+
+
+def _of_number(column: Any, term: Number, contrast: Floats, engine: str) -> Any:
     slope = float(term.slope @ contrast)
     if term.is_boolean:  # PostgreSQL casts no boolean to a double
         effect = _lookup(column, {True: slope, False: 0.0}, None)
     else:
-        effect = exp.Mul(this=exp.cast(column, "double", copy=False), expression=_number(slope))
+        effect = exp.Mul(this=_as_double(column, engine), expression=_number(slope))
     if term.fill is None:
         return effect
     return exp.Coalesce(
@@ -74,12 +93,14 @@ def _of_number(column: Any, term: Number, contrast: Floats) -> Any:
     )
 
 
-def _of_category(column: Any, term: Category, contrast: Floats) -> Any:
+def _of_category(column: Any, term: Category, contrast: Floats, engine: str) -> Any:
     missing, unseen = (
         None if e is None else float(e @ contrast) for e in (term.missing, term.unseen)
     )
     effects = {level: float(effect @ contrast) for level, effect in term.effects.items()}
     known = _lookup(column.copy(), {k: v for k, v in effects.items() if v != unseen}, unseen)
+    if term.kind == NUMBERS:
+        column = _as_double(column, engine)
     is_missing = exp.Is(this=column, expression=exp.Null())
     return exp.Case(ifs=[exp.If(this=is_missing, true=_number(missing))], default=known)
 
@@ -94,21 +115,24 @@ def _lookup(column: Any, effects: dict[Any, float], otherwise: float | None) -> 
 
 
 def _number(value: float | None) -> Any:
-    """With an exponent, without which DuckDB and MySQL would read a decimal of few digits."""
+    """A literal with an exponent. Without one, DuckDB and MySQL read a DECIMAL, not a double."""
     if value is None:
         return exp.Null()
     literal = exp.Literal(this=np.format_float_scientific(abs(value), trim="0"), is_string=False)
     return exp.Neg(this=literal) if value < 0 else literal
 
 
-def _clipped(logit: Any) -> Any:
-    above = exp.Greatest(this=logit, expressions=[_number(-_LARGEST_LOGIT)], ignore_nulls=True)
-    least = exp.Least(this=above, expressions=[_number(_LARGEST_LOGIT)], ignore_nulls=True)
+def _clipped(logit: Any, engine: str) -> Any:
+    # Called by name. sqlglot's own GREATEST changes between its versions, and in some dialects it
+    # repeats the whole logit to emulate a rule for NULL that is not needed here.
+    larger, smaller = ("MAX", "MIN") if engine == "sqlite" else ("GREATEST", "LEAST")
+    above = exp.Anonymous(this=larger, expressions=[logit, _number(-_LARGEST_LOGIT)])
+    least = exp.Anonymous(this=smaller, expressions=[above, _number(_LARGEST_LOGIT)])
     return exp.cast(least, "double", copy=False)
 
 
 def _sum(parts: list[Any]) -> Any:
-    """In pairs, since engines limit the depth of an expression."""
+    """Add in a balanced tree, since engines limit the depth of an expression."""
     if len(parts) == 1:
         return parts[0]
     half = len(parts) // 2
