@@ -176,6 +176,17 @@ def test_what_the_fixed_effects_determine_is_aliased(R):
     agree_on_estimates(result, R["panel"])
 
 
+def test_fixed_effects_predict_only_what_is_estimable():
+    data = table("Males").assign(pay=lambda d: 2 * d["wage"] + d["year"])
+    result = logit("union ~ school + wage + pay + exper + married | nr + year", data)
+    smaller, rows = logit("union ~ wage + married | nr + year", data), data.loc[result.index]
+    raised = rows.assign(wage=rows["wage"] + 1, pay=rows["pay"] + 2, married="yes")
+    agree(result.predict(raised), smaller.predict(raised))
+    for name in "school", "exper", "pay", "wage":
+        assert np.isnan(result.predict(rows.assign(**{name: rows[name] + 1}))).all()
+    assert_array_equal(np.isnan(result.anova().p_value), [True, False])  # pay could replace wage
+
+
 def test_firth(R):
     result = logit("low ~ lwt + C(race) + ht", table("birthwt"), firth=True)
     agree(result.coef, R["firth"]["coef"])
@@ -344,6 +355,40 @@ def test_a_transform_that_needs_all_the_rows_cannot_predict():
         logit("participation ~ I(age - age.mean())", data).predict(data[:3])
     result = logit("participation ~ center(age)", data)
     agree(result.predict(data[:3]), result.predict()[:3])
+
+
+@pytest.mark.parametrize("term", ["I(lwt - lwt.min())", "I(lwt > lwt.median())"])
+def test_a_statistic_that_scattered_rows_share_is_noticed(term):
+    data = table("birthwt").sort_values("lwt")
+    with pytest.raises(ValueError, match="depends on the other rows"):
+        logit(f"low ~ {term}", data).predict(data[-3:])
+
+
+@pytest.mark.parametrize("term", ["C(pd.cut(age, {}))", "C(pd.cut(age, {}, labels=False))"])
+def test_a_computed_level_that_is_missing_drops_its_row(term):
+    data, bins = table("birthwt"), [18, 25, 35]
+    bands = data.assign(band=pd.cut(data["age"], bins))
+    result, expected = (
+        logit(f"low ~ lwt + {term.format(bins)}", data),
+        logit("low ~ lwt + band", bands),
+    )
+    assert result.n_dropped == bands["band"].isna().sum() > 0
+    agree(result.to_frame(), expected.to_frame())
+    agree(result.predict(data), expected.predict(bands))
+
+
+def test_exp10_is_a_power_of_ten():
+    data = table("birthwt").assign(x=lambda d: np.log10(d["lwt"]))
+    agree(logit("low ~ exp10(x)", data).coef, logit("low ~ lwt", data).coef)
+
+
+def test_columns_with_the_same_names_need_not_be_nested():
+    fits = {}
+    for k in 3, 4, 5:
+        fits[k] = logit("participation ~ bs(age, df=k)", table("SwissLabor"))
+    agree(fits[5].compare(fits[3]).statistic, fits[3].deviance - fits[5].deviance)
+    with pytest.raises(ValueError, match="must be nested"):  # their knots differ
+        fits[5].compare(fits[4])
 
 
 def test_a_result_keeps_its_own_data():

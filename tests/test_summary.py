@@ -496,6 +496,26 @@ def test_collinear_columns_are_named(n_classes):
         summarise(frame[[]].assign(one=1.0, two=2.0), y)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("has_intercept", [True, False])
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array, pd.DataFrame])
+def test_a_row_outside_the_row_space_has_no_interval(store, has_intercept, n_classes):
+    X, y = draw(n_columns=3, n_classes=n_classes)
+    X = np.round(64 * X)  # whole numbers, so that the relation is exact
+    X[:, 0] += 1e6 * has_intercept
+    wider = np.c_[X, X[:, 0] - 3 * X[:, 2] + 7 * has_intercept, np.zeros(len(y))]
+    settings = {"fit_intercept": has_intercept}
+    summary, smaller = (summarise(store(x), y, settings=settings) for x in (wider, X))
+    new = wider[:4].copy()
+    new[1, 3], new[2, 4] = new[1, 3] + 1, 1  # each breaks a relation
+    new[3, 1] += 500  # this column is in none
+    expected = np.array(smaller.predict_interval(store(new[:, :3])))
+    expected[:, 1:3] = np.nan
+    assert_close(summary.predict_interval(store(new)), expected, rtol=1e-5)
+    assert np.isnan(summary.marginal_effects(store(new)).effect).all()
+    assert np.isfinite(summary.predict_interval(store(wider))).all()
+
+
 @pytest.mark.filterwarnings("ignore:.*collinear")
 def test_collinear_factors_are_named_however_many_levels_they_have():
     town = np.arange(1200) % 30

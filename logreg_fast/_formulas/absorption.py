@@ -7,6 +7,7 @@ import numpy as np
 from .._diagnosis import explaining_overflow, warn_unless_converged
 from .._explanations import as_dense_matrix, require_room
 from .._inference import sums
+from .._inference.aliasing import Aliasing
 from .._inference.null_model import null_loss
 from .._parallel.threads import Threads
 from .._problem import margins
@@ -27,7 +28,7 @@ from .matrix import ModelMatrix
 from .sample import Sample
 
 _SHORT_GROUP = 20  # rows. The bias of the slopes is about 1 / T for groups of T
-_ABSORBED = 1e-13  # of a column's squared spread, that is left if the groups determine it
+_ABSORBED = 1e-13  # a column with a smaller share of its variance within groups is aliased
 
 
 def fit_with_fixed_effects(
@@ -39,13 +40,14 @@ def fit_with_fixed_effects(
         )
     whole, sample = sample, fixed_effects.with_both_outcomes(sample)
     require_room((len(sample.rows), 4 * matrix.width), "Move large factors behind the bar.")
-    columns = np.arange(matrix.width)
+    columns, threads = np.arange(matrix.width), options.threads
     while True:
         if not matrix.width:
             raise ValueError(
                 "No term before the bar varies within the groups of the fixed effects."
             )
-        dense = as_dense_matrix(X, np.searchsorted(whole.rows, sample.rows))[:, columns]
+        rows = np.searchsorted(whole.rows, sample.rows)
+        dense = as_dense_matrix(X, rows)[:, columns]
         centred = dense - (centre := dense.mean(axis=0))
         full, weighting = read_problem(
             fixed_effects.with_groups(centred, sample.groups), sample, False, options
@@ -62,8 +64,8 @@ def fit_with_fixed_effects(
             )
             continue
         weights = data.row_weights * data.evaluate(solution.coefficients)[2][:, 0]
-        within = fixed_effects.residualised(centred, sample.groups, weights, options.threads)
-        if not len(aliased := _absorbed_columns(within, centred, weights, options.threads)):
+        within = fixed_effects.regress_on_groups(centred, sample.groups, weights, threads)[0]
+        if not len(aliased := _absorbed_columns(within, centred, weights, threads)):
             break
         matrix, columns = matrix.without(aliased), np.delete(columns, aliased)
     warn_unless_converged(unpenalised(data), solution, stopping, full)
@@ -82,7 +84,24 @@ def fit_with_fixed_effects(
         _n_absorbed=n_absorbed,
     )
     notes = _notes_on_groups(matrix.formula, sample, whole)
-    return Fit(matrix, sample, dense, data, solution.coefficients, summary, notes, centre)
+    fit = Fit(matrix, sample, dense, data, solution.coefficients, summary, notes, centre)
+    return fit if len(columns) == X.shape[1] else _with_aliasing(fit, as_dense_matrix(X, rows))
+
+
+def _with_aliasing(fit: Fit, X: Floats) -> Fit:
+    """Regress the aliased columns of X on the other columns and the groups, which fit exactly."""
+    is_kept, groups, threads = fit.matrix.places >= 0, fit.sample.groups, fit.data.threads
+    centre, sizes = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 0)
+    units, ones = np.where(sizes > 0, sizes, 1), np.ones(len(X))
+    within = fixed_effects.regress_on_groups((X - centre) / units, groups, ones, threads)[0]
+    gram = symmetric(Design(within, None, False, threads).gram(ones))
+    slopes = np.eye(len(gram))[:, ~is_kept]
+    slopes[is_kept] = -Information(gram[is_kept][:, is_kept]).inverse @ gram[is_kept][:, ~is_kept]
+    slopes /= units[:, None]
+    aliasing = Aliasing.from_relations(np.flatnonzero(~is_kept), slopes, -centre @ slopes, sizes)
+    departures = aliasing.departures(X, threads)[:, None]
+    by_group = fixed_effects.regress_on_groups(departures, groups, ones, threads)[1]
+    return replace(fit, aliasing=aliasing, group_departures=by_group[:, 0])
 
 
 def _absorbed_columns(

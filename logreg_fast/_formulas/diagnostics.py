@@ -32,7 +32,7 @@ def residuals(fit: Fit, kind: str) -> Floats:
 
 
 def leverage(fit: Fit) -> Floats:
-    """That of `hatvalues`, which uses the information whatever the covariance is."""
+    """As R's `hatvalues`, which uses the information matrix even with a robust covariance."""
     fit.require("Leverage", two_classes=True, no_groups=True)
     data, is_free = fit.data, np.diag(fit.estimate.covariance) > 0
     hessian, free = sums.derivatives(data, fit.coefficients)[2], np.ix_(is_free, is_free)

@@ -14,8 +14,9 @@ from .._annotations import pandas
 from .._explanations import as_dense_matrix
 from .._inference.distributions import critical_value
 from .._inference.estimate import NewRows
+from .._inference.estimate_table import wald
+from .._inference.marginal_effects import MarginalEffects
 from .._inference.margins import average_probabilities
-from .._inference.summary import MarginalEffects, wald
 from .._inference.sums import linear_predictor
 from .._problem.design import Design
 from .._problem.storage import Features
@@ -108,7 +109,10 @@ def _is_separated(fit: Fit, rows: NewRows) -> Array | None:
 
 
 def _without_doubtful_error(fit: Fit, rows: Rows, read: NewRows, average: Floats) -> Floats:
-    """The delta method knows nothing of separated rows. It holds while those stay as observed."""
+    """Make the gradient NaN if all the rows are separated, or if moving a variable separates any.
+
+    The delta method ignores the uncertainty of separated rows, so its error would be too small.
+    """
     if rows.is_separated is not None:
         now = np.asarray(_is_separated(fit, read))
         if now.all() or (now & ~rows.is_separated).any():
@@ -131,7 +135,7 @@ def _with_errors(fit: Fit, averages: list[Floats]) -> tuple[Floats, Floats]:
 
 
 def _changes(fit: Fit, rows: Rows, name: str) -> dict[str, Floats]:
-    """From the reference to each other level, or from False to True. Nothing for a number."""
+    """The effect of each level against the reference, or of True. Empty for a numeric variable."""
     fitted, shares = fit.sample.variables.get(name), rows.weights / rows.weights.sum()
     levels = [False, True] if fitted.dtype == bool else levels_of(fitted)
     if levels is None or len(levels) < 2:
@@ -147,7 +151,7 @@ def _changes(fit: Fit, rows: Rows, name: str) -> dict[str, Floats]:
 
 
 def _derivative(fit: Fit, rows: Rows, name: str) -> dict[str, Floats]:
-    """NaN if the variable has no term left, or one that is a step or infinitely steep."""
+    """The average derivative. It is NaN if all the variable's terms are aliased, or one jumps."""
     fitted = fit.sample.variables.columns[name]
     if levels_of(fitted) is not None:
         return {}
@@ -182,7 +186,7 @@ def _derivative(fit: Fit, rows: Rows, name: str) -> dict[str, Floats]:
 def _difference(
     fit: Fit, rows: Rows, name: str, share: float, unmoved: NewRows
 ) -> tuple[Floats, list[NewRows]]:
-    """Central, but a row at an end of the fit's range only moves inwards, for a spline's sake."""
+    """A central difference. It is one-sided at the ends of the training range, where `bs` ends."""
     fitted, values = fit.sample.variables.columns[name], rows.variables.columns[name]
     scale = spread = fitted.std()
     if fitted.min() >= 0:  # log(x) bends on the scale of x itself, and log(x + 1) on that of 1

@@ -8,6 +8,7 @@ import numpy as np
 from .._diagnosis import explaining_overflow
 from .._firth import FirthLogisticRegression, solve_firth
 from .._inference import validity
+from .._inference.aliasing import Aliasing
 from .._inference.firth import summarise_firth
 from .._inference.summarise import Request, summarise, term_names
 from .._inference.summary import Summary
@@ -23,7 +24,7 @@ from .._problem.storage import Features
 from .._solvers.solution import Stopping
 from .._solvers.solver import solve
 from .._typing import Array, Floats, Indices
-from .fit import Aliasing, Fit
+from .fit import Fit
 from .matrix import ModelMatrix
 from .sample import Sample
 
@@ -42,7 +43,7 @@ class Options(NamedTuple):
 def compact(
     X: Features, options: Options, rows: Indices | None = None, columns: Indices | None = None
 ) -> Features:
-    """A copy. To evaluate the formula again would move a term that depends on the other rows."""
+    """Copy some rows or columns. Evaluating the formula again would change `x - x.mean()`."""
     design = Design(X, None, False, options.threads, rows)
     copy: Features = design.take_columns(np.arange(X.shape[1]) if columns is None else columns).X
     return copy
@@ -87,7 +88,7 @@ def fit_without_fixed_effects(
         if len(aliased := validity.aliased_columns(training)):
             X = compact(X, options, columns=np.delete(np.arange(matrix.width), aliased))
             found = fit_without_fixed_effects(matrix.without(aliased), sample, X, classes, options)
-            return replace(found, aliasing=_aliasing(training, matrix, aliased))
+            return replace(found, aliasing=Aliasing.of(training, aliased))
         summary = summary_of(training, None, weighting, matrix, sample, options)
     coefficients = summary._estimate.coefficients.copy()
     if training.offset_centre is not None:
@@ -96,19 +97,6 @@ def fit_without_fixed_effects(
     assert isinstance(data, Observations)
     summary = replace(summary, has_intercept=matrix.formula.has_intercept)
     return Fit(matrix, sample, X, data, coefficients, summary, [])
-
-
-def _aliasing(training: TrainingSet, matrix: ModelMatrix, columns: Indices) -> Aliasing:
-    """Each combination is in units of its column's spread."""
-    largest, shift = validity.largest_information(training.data), training.data.design.has_intercept
-    sizes = np.sqrt(4 * np.diag(largest.matrix)[shift:] / training.data.total_weight)
-    sizes[sizes < 1e-12 * np.abs(0 if training.centre is None else training.centre)] = 0
-    basis = largest.null_basis() / np.where(sizes > 0, sizes, 1)[columns]
-    slopes, constant = basis[shift:], basis[:1] * shift
-    if training.centre is not None:
-        constant = constant - training.centre @ slopes
-    is_involved = np.abs(slopes) * sizes[:, None] > 1e-6
-    return Aliasing(matrix, columns, np.vstack([slopes, constant]), is_involved)
 
 
 def summary_of(

@@ -1,39 +1,22 @@
-"""What a result keeps of its fit."""
+"""The data, model matrix and estimates that a `LogitResult` keeps."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from .._caching import cached_property
 from .._explanations import as_dense_matrix
+from .._inference.aliasing import Aliasing
 from .._inference.estimate import Estimate, NewRows
 from .._inference.summary import Summary
-from .._parallel.threads import Threads
 from .._problem.design import Design
 from .._problem.observations import Observations
 from .._problem.storage import Features
-from .._solvers.information import generic_weights
-from .._typing import Array, Floats, Indices
+from .._typing import Floats, Indices
 from .matrix import ModelMatrix
 from .sample import Sample
-from .variables import Variables
-
-
-class Aliasing(NamedTuple):
-    """The columns that were dropped. A row in which one is not what the others made it in the fit,
-    as in an empty cell of an interaction, has no estimable prediction."""
-
-    whole: ModelMatrix
-    columns: Indices
-    null: Floats  # for each, a combination of `whole`'s columns and then 1 that is zero in the fit
-    is_involved: Array  # in that combination, for each of `whole`'s columns
-
-    def is_estimable(self, variables: Variables, threads: Threads) -> Array:
-        mixture = self.null @ generic_weights(len(self.columns))
-        return (
-            np.abs(Design(self.whole.of(variables), None, True, threads).times(mixture, 1)) < 1e-5
-        )
+from .variables import Variables, levels_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +29,9 @@ class Fit:
     summary: Summary
     notes: list[str]
     centre: Floats | float = 0  # of the columns beside fixed effects
-    aliasing: Aliasing | None = None
+    aliasing: Aliasing | None = None  # among the columns of `matrix.with_all_columns()`
+    # With fixed effects, each group's part in its rows' `Aliasing.departures`.
+    group_departures: Floats | None = None
 
     @property
     def estimate(self) -> Estimate:
@@ -58,7 +43,7 @@ class Fit:
         return summary.pearson_chi2 / summary.df_resid if summary.cov == "quasi" else 1
 
     def rows_of(self, variables: Variables, offsets: Floats | None) -> NewRows:
-        """For the estimate. Fixed effects must be among the offsets."""
+        """The model matrix of these rows. `offsets` must already include any fixed effects."""
         is_own = variables is self.sample.variables
         if not is_own and (name := self._column_that_needs_all_rows):
             raise ValueError(
@@ -71,11 +56,15 @@ class Fit:
         design = Design(X, None, self.estimate.has_intercept, self.data.threads)
         return NewRows(design, self.estimate.centre, None if offsets is None else offsets[:, None])
 
-    def estimable_offsets(self, variables: Variables, offsets: Floats | None) -> Floats | None:
-        """NaN for each row that has no estimable prediction."""
+    def estimable_offsets(
+        self, variables: Variables, offsets: Floats | None, departures: Floats | None
+    ) -> Floats | None:
+        """The offsets, with NaN for each row that has no estimable prediction."""
         if self.aliasing is None or variables is self.sample.variables:
             return offsets
-        is_estimable = self.aliasing.is_estimable(variables, self.data.threads)[:, 0]
+        X = self.matrix.with_all_columns().of(variables)
+        expected = 0 if departures is None else departures
+        is_estimable = self.aliasing.is_estimable(X, self.data.threads, expected)
         return np.where(is_estimable, 0 if offsets is None else offsets, np.nan)
 
     def require(self, what: str, *, two_classes: bool = False, no_groups: bool = False) -> None:
@@ -89,10 +78,28 @@ class Fit:
 
     @cached_property
     def _column_that_needs_all_rows(self) -> str | None:
-        """formulaic remembers the statistics of its own transforms, but not those of others."""
+        """The first column whose value in a row depends on the other rows, as `x - x.mean()` does.
+
+        formulaic keeps the training statistics of its own transforms, but not those of other code.
+        """
         if self.matrix.spec is None or not self.matrix.width:
             return None
-        rows = np.linspace(0, len(self.sample.rows) - 2, 5).astype(np.int64)
-        again = as_dense_matrix(self.matrix.of(self.sample.variables.take(rows)))
-        agrees = np.isclose(again, as_dense_matrix(self.X, rows), 1e-9, 1e-12).all(axis=0)
-        return None if agrees.all() else self.matrix.names[agrees.argmin()]
+        for rows in self._trial_rows():
+            again = as_dense_matrix(self.matrix.of(self.sample.variables.take(rows)))
+            agrees = np.isclose(again, as_dense_matrix(self.X, rows), 1e-9, 1e-12).all(axis=0)
+            if not agrees.all():
+                return self.matrix.names[agrees.argmin()]
+        return None
+
+    def _trial_rows(self) -> Iterator[Indices]:
+        """A few scattered rows, and then each extreme of each transformed variable by itself.
+
+        The scattered rows may have the same minimum or median as all the rows. The extremes cannot
+        both do so.
+        """
+        yield np.linspace(0, len(self.sample.rows) - 2, 5).astype(np.int64)
+        terms = (part.term for part in self.matrix.parts if not part.is_direct)
+        names = {name for term in terms for name in term.transformed_variables}
+        numbers = (x for n in names if levels_of(x := self.sample.variables.columns[n]) is None)
+        for row in sorted({int(row) for x in numbers for row in (x.argmin(), x.argmax())}):
+            yield np.array([row, row])

@@ -19,7 +19,7 @@ _MOST_STEPS = 100_000
 
 
 def with_both_outcomes(sample: Sample) -> Sample:
-    """Without the groups whose effect is infinite.
+    """The sample without the groups that have only one outcome, whose effects are infinite.
 
     Dropping one can leave a group of another fixed effect with one outcome.
     """
@@ -48,8 +48,10 @@ def _without_unused(group: Any) -> Any:
 
 
 def count_effects(groups: list[Any]) -> int:
-    """The rank of their indicators, or with three or more an upper bound. Two fixed effects share
-    one constant in each set of groups that rows connect."""
+    """The rank of the groups' dummy columns, or an upper bound for three or more fixed effects.
+
+    Two fixed effects lose one degree of freedom for each connected set of their groups.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -73,12 +75,17 @@ def with_groups(X: Floats, groups: list[Any]) -> Features:
     return assemble(dict(enumerate(X.T)), {}, factors, (len(X), start))
 
 
-def residualised(X: Floats, groups: list[Any], weights: Floats, threads: Threads) -> Floats:
-    """By conjugate gradients on D'WD, preconditioned with its diagonal, for the indicators D."""
+def regress_on_groups(
+    X: Floats, groups: list[Any], weights: Floats, threads: Threads
+) -> tuple[Floats, Floats]:
+    """The residuals and coefficients of a weighted regression of X on the groups' dummies D.
+
+    It solves by conjugate gradients on D'WD, preconditioned with its diagonal.
+    """
     D = Design(with_groups(X[:, :0], groups), None, False, threads)
     totals = np.maximum(D.transposed_times(weights[:, None]), 1e-300)
-    rest = np.array(X, order="F")
-    for column in rest.T:
+    rest, coefficients = np.array(X, order="F"), np.zeros((len(totals), X.shape[1]))
+    for column, effects in zip(rest.T, coefficients.T, strict=True):
         least = _RESIDUAL * _dot(weights * column, column)
         direction, size = np.zeros(len(totals)), np.inf
         for _ in range(_MOST_STEPS):
@@ -88,10 +95,12 @@ def residualised(X: Floats, groups: list[Any], weights: Floats, threads: Threads
                 break
             direction = means + size / last * direction
             move = D.times(direction, 1)[:, 0]
-            column -= size / _dot(weights * move, move) * move
+            length = size / _dot(weights * move, move)
+            column -= length * move
+            effects += length * direction
         else:
             raise ValueError("The fixed effects are too weakly connected to be told apart.")
-    return rest
+    return rest, coefficients
 
 
 def _dot(a: Floats, b: Floats) -> float:

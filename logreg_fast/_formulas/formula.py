@@ -1,4 +1,4 @@
-"""What a formula says. formulaic parses it."""
+"""A formula's response, terms and variables, as formulaic parses them."""
 
 import ast
 import re
@@ -34,8 +34,13 @@ class Term(NamedTuple):
         return list(dict.fromkeys(name for names in self.uses.values() for name in names))
 
     @property
+    def transformed_variables(self) -> list[str]:
+        """Those that it uses other than as they are or as `C(variable)`."""
+        return [v for f, names in self.uses.items() for v in names if not plain_variable(f, [v])]
+
+    @property
     def main_variable(self) -> str | None:
-        """If the term is one column, or `C` of one."""
+        """The column's name if the term is `x` or `C(x, ...)`, and otherwise None."""
         return plain_variable(self.factors[0], self.variables) if len(self.factors) == 1 else None
 
 
@@ -65,7 +70,7 @@ def plain_variable(factor: str, variables: list[str]) -> str | None:
 
 
 def parse(text: str, columns: list[Any], others: list[str], scope: Mapping[str, Any]) -> Formula:
-    """A dot stands for the columns, but for the response and these others."""
+    """A dot in the formula stands for all the `columns` except the response and `others`."""
     import formulaic
     from formulaic.transforms import TRANSFORMS
 
@@ -118,7 +123,10 @@ def parse(text: str, columns: list[Any], others: list[str], scope: Mapping[str, 
 
 
 def _is_own_function(value: Any) -> bool:
-    """Only such a one hides a transform. A variable C must not, nor `from math import log`."""
+    """Only a function written in Python overrides a transform of formulaic.
+
+    The caller's variable `C`, or `log` imported from `math`, must not.
+    """
     return isinstance(value, FunctionType)
 
 
@@ -129,7 +137,7 @@ def require_no_outside_columns(formula: Formula, n_rows: int) -> None:
 
 
 def refuse_pitfalls(formula: Formula, booleans: set[str]) -> None:
-    """What a user of R would write, but Python reads in another way."""
+    """Raise an error for R syntax that Python would read differently."""
 
     def is_boolean(node: ast.AST) -> bool:
         return isinstance(node, ast.Compare) or getattr(node, "id", None) in booleans
@@ -173,7 +181,7 @@ def is_arithmetic(term: Term, formula: Formula) -> bool:
 
 @lru_cache
 def _nodes_of(expression: str) -> list[ast.AST]:
-    """Of its syntax tree, with the names of the columns as they are in the data."""
+    """The nodes of the expression's syntax tree, with columns named as they are in the data."""
     from formulaic.utils.code import sanitize_variable_names
 
     aliases: dict[str, str] = {}

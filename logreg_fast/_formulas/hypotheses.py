@@ -7,12 +7,13 @@ import numpy as np
 
 from .._inference import sums
 from .._inference.distributions import chi_square_tail, critical_value
+from .._inference.estimate_table import wald
 from .._inference.firth import polished
 from .._inference.null_model import null_loss
 from .._inference.profile import LikelihoodProfile, Profile
-from .._inference.summary import wald
 from .._inference.validity import largest_information
 from .._inputs.columns import listed
+from .._problem.design import Design
 from .._problem.objective import unpenalised
 from .._problem.observations import Observations
 from .._solvers.firth import FirthObjective
@@ -42,7 +43,7 @@ def _tests(title: str, names: list[str], statistic: Any, df: Any, notes: list[st
 
 
 def _chi_square(fit: Fit, columns: list[int]) -> float:
-    """For the hypothesis that these columns have no effect."""
+    """The test statistic for the hypothesis that these columns have no effect."""
     summary, data = fit.summary, fit.data
     if not columns:
         return 0
@@ -86,11 +87,11 @@ def anova(fit: Fit) -> Table:
 
 
 def _has_stand_in(fit: Fit, term: Term) -> bool:
-    """Whether a dropped column would come back in the model that its test compares with."""
+    """Whether an aliased column of another term could replace this term in the smaller model."""
     if fit.aliasing is None:
         return False
-    whole, dropped, _, is_involved = fit.aliasing
-    terms = whole.columns_by_term()
+    dropped, _, is_involved = fit.aliasing
+    terms = fit.matrix.with_all_columns().columns_by_term()
     tested = [j for other, at in terms if set(term.factors) <= set(other.factors) for j in at]
     return bool(is_involved[tested][:, ~np.isin(dropped, tested)].any())
 
@@ -133,15 +134,27 @@ def _require_same_rows(a: Fit, b: Fit) -> None:
 
 
 def _has_columns_of(large: Fit, small: Fit) -> bool:
-    """By name, and with the same values."""
+    """Whether the larger model has each column of the smaller, with the same name and values."""
     ours, theirs = (each.matrix.formula for each in (small, large))
     if ours.has_intercept != theirs.has_intercept or ours.absorbed != theirs.absorbed:
         return False
-    columns = large.sample.variables.columns
-    return set(small.matrix.names) <= set(large.matrix.names) and all(
-        np.array_equal(values, columns.get(name, values))
-        for name, values in small.sample.variables.columns.items()
-    )
+    places = {name: j for j, name in enumerate(large.matrix.names)}
+    if not places.keys() >= set(small.matrix.names):
+        return False
+    if not small.matrix.width:
+        return True
+    # Equal names are not enough: `bs(x, df=k)` gives other columns for each k.
+    designs = [Design(each.X, None, False, each.data.threads) for each in (small, large)]
+    weights = np.zeros(large.matrix.width)
+    shared = [places[name] for name in small.matrix.names]
+    weights[shared] = generic_weights(len(shared)) / _column_sizes(designs[0])
+    sums_by_row = designs[0].times(weights[shared], 1), designs[1].times(weights, 1)
+    return bool(np.allclose(*sums_by_row, rtol=1e-10, atol=1e-10))
+
+
+def _column_sizes(design: Design) -> Floats:
+    """The root mean square of each column."""
+    return np.sqrt(np.diag(design.gram(np.ones(design.n_rows)))[: design.n_columns] / design.n_rows)
 
 
 def _spans(large: Fit, small: Fit) -> bool:

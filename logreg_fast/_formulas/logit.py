@@ -1,4 +1,4 @@
-"""The entry point."""
+"""`logit`, which fits a formula."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def logit(
     ----------
     formula : str
         Such as `"y ~ age * sex + bs(income, df=4)"`, or `"y ~ x | firm + year"` with fixed effects.
-        It can run any Python code, so do not take it from a stranger.
+        It can run any Python code, so never take it from an untrusted source.
     data : frame or dict
         A pandas, polars or Arrow frame, or a dict of columns.
     event : label, default=None
@@ -68,7 +68,8 @@ def logit(
     cov : {"model", "HC0", "HC1", "HC2", "HC3", "cluster", "quasi"}, default="model"
         The estimate of the covariance. See docs/inference.md#covariances.
     clusters : str, array-like of shape (n_samples,), or a list of two of those, default=None
-        Rows with the same label may depend on each other. Two cluster in two ways.
+        Rows with the same label may depend on each other. A list of two gives two-way
+        clustering.
     firth : bool, default=False
         Whether to fit Firth's regression, whose estimates are always finite.
     profile : str or list of str, default=None
@@ -137,7 +138,7 @@ def _fit(formula: Formula, sample: Sample, n_given: int, options: Options) -> Fi
 
 
 def _rows_with_values(X: Features, matrix: ModelMatrix, sample: Sample) -> Indices:
-    """A transform's NaN, as of the log of a negative number, is a missing value too."""
+    """The rows without NaN. A transform can make one, as the log of a negative number does."""
     dense, columns = (X.dense, X.dense_columns) if isinstance(X, Split) else (X, range(X.shape[1]))
     assert isinstance(dense, np.ndarray)
     if np.isfinite(dense).all():

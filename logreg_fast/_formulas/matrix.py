@@ -1,9 +1,14 @@
-"""The model matrix. A plain column, or arithmetic, skips formulaic. So a factor stays codes."""
+"""The model matrix.
+
+A term that is a plain column or simple arithmetic is *direct*: it is computed without formulaic.
+A direct categorical term is stored as integer codes, not as dummy columns.
+"""
 
 import math
 import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +23,10 @@ from .._typing import Array, Indices
 from .formula import ELEMENTWISE, Formula, Term, is_arithmetic, plain_variable
 from .variables import Variables, levels_of
 
-_MANY_LEVELS = 8  # from which it pays to have formulaic code the levels, and not the rows
+_MANY_LEVELS = 8  # with this many, formulaic is asked to code each level once, not each row
+# formulaic's warning about unseen levels, when all that it lists is a missing value.
+_ONLY_MISSING_LEVELS = r".*: \{(nan|np\.float\d+\(nan\)|None|<NA>)\}\."
+_CORRECTIONS = {"exp10": partial(np.power, 10.0)}  # formulaic 1.2 computes x**10
 
 
 class Part(NamedTuple):
@@ -32,7 +40,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelMatrix:
-    """It has no column for the intercept, unless that is the only term."""
+    """Builds the matrix for any rows. The intercept has a column only if it is the only term."""
 
     formula: Formula
     parts: list[Part]
@@ -76,7 +84,7 @@ class ModelMatrix:
         return np.split(self.places, np.cumsum([len(part.names) for part in self.parts]))[:-1]
 
     def columns_by_term(self) -> list[tuple[Term, Indices]]:
-        """For the terms that have any left."""
+        """Each term with its columns. A term whose columns were all dropped is left out."""
         pairs = zip(self.formula.terms, self.places_by_part(), strict=True)
         return [(term, at[at >= 0]) for term, at in pairs if (at >= 0).any()]
 
@@ -95,6 +103,10 @@ class ModelMatrix:
     def without(self, columns: Indices) -> "ModelMatrix":
         is_kept = (self.places >= 0) & ~np.isin(self.places, columns)
         return replace(self, places=np.where(is_kept, is_kept.cumsum() - 1, -1))
+
+    def with_all_columns(self) -> "ModelMatrix":
+        """As it was before `without` dropped any."""
+        return replace(self, places=np.arange(len(self.places)))
 
     def of(self, variables: Variables) -> Features:
         values = np.empty((variables.n_rows, 0))
@@ -123,7 +135,7 @@ class ModelMatrix:
 
 
 def evaluate(spec: Any, formula: Formula, variables: Variables) -> tuple[Array, Any]:
-    """The matrix of formulaic's specification, and that with what it has learnt of these rows."""
+    """Evaluate formulaic's `ModelSpec`. Returns the matrix, and the spec with its fitted state."""
     from formulaic.errors import DataMismatchWarning, FormulaicError
 
     columns = {  # a power of integers would overflow
@@ -134,10 +146,21 @@ def evaluate(spec: Any, formula: Formula, variables: Variables) -> tuple[Array, 
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("error", DataMismatchWarning)  # or a new level would be all zeros
-            matrix = spec.get_model_matrix(frame, context=formula.context)
-        return np.asarray(matrix, np.float64), matrix.model_spec
+            warnings.filterwarnings("ignore", _ONLY_MISSING_LEVELS, DataMismatchWarning)
+            materializer = spec.get_materializer(frame, context=_CORRECTIONS | formula.context)
+            matrix = materializer.get_model_matrix(spec)
     except (FormulaicError, DataMismatchWarning, TypeError) as error:
         raise ValueError(f"The formula cannot be evaluated: {error}") from error
+    values = np.asarray(matrix, np.float64)
+    for expression, factor in materializer.factor_cache.items():
+        # A computed level can be missing, as it is outside the bins of `pandas.cut`. formulaic
+        # would code it as all zeros, which is the reference level.
+        is_computed = not plain_variable(expression, list(columns))
+        if is_computed and factor.metadata.kind.value == "categorical":
+            is_missing = np.asarray(pandas.isna(factor.values.__wrapped__))
+            if is_missing.any():
+                values = np.where(is_missing[:, None], np.nan, values)
+    return values, matrix.model_spec
 
 
 def evaluate_response(formula: Formula, variables: Variables) -> Array:
@@ -161,7 +184,7 @@ def _least_width(term: Term, variables: Variables) -> int:
 
 
 def _direct(term: Term, variables: Variables, formula: Formula) -> Part | None:
-    """For a term whose factor is in no other, and so does not affect their coding."""
+    """The term's columns if it can be direct. No other term may share its factor."""
     if (name := term.main_variable) is None:
         are_numbers = all(variables.columns[each].dtype.kind in "if" for each in term.variables)
         return (

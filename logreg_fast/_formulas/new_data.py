@@ -15,7 +15,7 @@ from .variables import Raw, Source, Variables, complete_rows, like
 
 
 class Rows(NamedTuple):
-    """The complete ones."""
+    """The rows of some data that have no missing value."""
 
     variables: Variables
     offsets: Floats | None  # with any fixed effects
@@ -23,16 +23,17 @@ class Rows(NamedTuple):
     positions: Indices
     n_given: int
     is_separated: Array | None = None  # before any variable was moved, where that matters
+    departures: Floats | None = None  # that their groups imply; see `Fit.group_departures`
 
     def read(self, fit: Fit) -> NewRows:
-        return fit.rows_of(self.variables, fit.estimable_offsets(self.variables, self.offsets))
+        offsets = fit.estimable_offsets(self.variables, self.offsets, self.departures)
+        return fit.rows_of(self.variables, offsets)
 
     def take(self, rows: Indices) -> "Rows":
-        offsets, marks = (None if x is None else x[rows] for x in (self.offsets, self.is_separated))
-        positions = self.positions[rows]
-        return Rows(
-            self.variables.take(rows), offsets, self.weights[rows], positions, self.n_given, marks
-        )
+        arrays: dict[str, Any] = {
+            name: each[rows] for name, each in self._asdict().items() if type(each) is np.ndarray
+        }
+        return self._replace(variables=self.variables.take(rows), **arrays)
 
     def logits(self, fit: Fit) -> Floats:
         if not len(self.positions):
@@ -43,7 +44,7 @@ class Rows(NamedTuple):
         )
 
     def spread(self, values: Floats) -> Floats:
-        """With NaN for the incomplete rows."""
+        """Put the values back among all the given rows, with NaN for the incomplete ones."""
         whole = np.full((self.n_given, *values.shape[1:]), np.nan)
         whole[self.positions] = values
         return whole
@@ -69,9 +70,10 @@ def read_rows(fit: Fit, data: Any, offset: Any) -> Rows:
     )
     offsets = as_numbers(given[0], rows, "offset") if given else None
     groups = [group_of(term.variables, raw, rows) for term in formula.absorbed]
-    return Rows(
-        variables, _with_effects(fit, offsets, groups), np.ones(len(rows)), rows, source.n_rows
-    )
+    offsets, departures = _with_effects(fit, offsets, groups), None
+    if fit.group_departures is not None:
+        departures = _sum_over_groups(fit, fit.group_departures, groups)
+    return Rows(variables, offsets, np.ones(len(rows)), rows, source.n_rows, None, departures)
 
 
 def read_outcomes(fit: Fit, data: Any, sources: dict[str, Any]) -> tuple[Floats, Floats]:
@@ -95,17 +97,21 @@ def read_outcomes(fit: Fit, data: Any, sources: dict[str, Any]) -> tuple[Floats,
 
 
 def _with_effects(fit: Fit, offsets: Floats | None, groups: list[Any]) -> Floats | None:
-    """NaN for a group that the fit dropped or never saw."""
+    """The offsets plus the fixed effects, or NaN for a group that the fit dropped or never saw."""
     if not groups:
         return offsets
-    total, start = 0 if offsets is None else offsets, fit.matrix.width
+    effects = _sum_over_groups(fit, fit.coefficients[fit.matrix.width :], groups)
+    return effects if offsets is None else offsets + effects
+
+
+def _sum_over_groups(fit: Fit, values: Floats, groups: list[Any]) -> Floats:
+    """For each row, the sum of its groups' values, which are in the order of `with_groups`."""
+    total, start = np.zeros(len(groups[0])), 0
     largest = max(fit.sample.groups, key=lambda group: len(group.categories))
     for given, fitted in zip(groups, fit.sample.groups, strict=True):
         reference = [0.0] * (fitted is not largest)
         stop = start + len(fitted.categories) - len(reference)
-        effects = np.concatenate([reference, fit.coefficients[start:stop], [np.nan]])
-        total, start = (
-            total + effects[fitted.categories.get_indexer(given.categories)][given.codes],
-            stop,
-        )
-    return np.asarray(total)
+        by_group = np.concatenate([reference, values[start:stop], [np.nan]])
+        total += by_group[fitted.categories.get_indexer(given.categories)][given.codes]
+        start = stop
+    return total

@@ -50,7 +50,7 @@ def odds_ratio_table(fit: Fit, digits: int) -> Table:
 
 
 def _rows(fit: Fit, event: int) -> list[tuple[str, Any]]:
-    """Each with its observations and events. Sampling weights do not count."""
+    """Each row's name, with its observations and events. Counts ignore sampling weights."""
     data, rows = fit.data, []
     totals = data.row_weights
     if fit.summary.weight_type == "sampling":

@@ -58,7 +58,7 @@ class Scores(NamedTuple):
 
 
 def _fit_many(arguments: Arguments, **options: Any) -> ManyModels:
-    """With no penalty, and no warning: the callers account for a model that does not converge."""
+    """Unpenalised fits that do not warn. The callers check which of them converged."""
     template, Cs = LogisticRegression(C=np.inf, **options), np.array([np.inf])
     problems, found = fit_all(template, arguments, None, Cs)
     return ManyModels._of(template, problems, Cs.repeat(problems.n_models), found)

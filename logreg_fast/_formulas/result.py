@@ -11,7 +11,8 @@ from .._annotations import Names, Seed, Settings, pandas
 from .._inference import rendering
 from .._inference.distributions import critical_value
 from .._inference.intervals import ProbabilityInterval, probability_interval
-from .._inference.summary import MarginalEffects, Summary
+from .._inference.marginal_effects import MarginalEffects
+from .._inference.summary import Summary
 from .._inputs import settings
 from .._typing import ArrayLike, Floats
 from . import diagnostics, effects, hypotheses, performance
@@ -49,9 +50,8 @@ class LogitResult(Summary):
     index: pandas.Index
     n_dropped: int
     _fit: Fit
-    _sources: dict[str, Any] = field(
-        default_factory=dict
-    )  # of weights, trials and offset: a name or a number
+    # The weights, trials and offset that were given as a column's name or as one number.
+    _sources: dict[str, Any] = field(default_factory=dict)
 
     def predict(self, data: ArrayLike | None = None, *, offset: ArrayLike | None = None) -> Floats:
         """Give the probability of the event or, with more than two classes, of each.
@@ -67,7 +67,8 @@ class LogitResult(Summary):
         -------
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             The reference is the first of several classes. A row with a missing value gets NaN, and
-            so does one in a group that the fixed effects lack.
+            so does a row whose probability is not estimable: one in a group that has no fixed
+            effect, or in an empty cell of an interaction.
 
         Examples
         --------
@@ -129,7 +130,8 @@ class LogitResult(Summary):
         Parameters
         ----------
         data : frame or dict, default=None
-            Rows with the formula's variables. None means those of the fit.
+            Rows with the formula's variables. None means those of the fit, with their weights and
+            trials. Rows that you pass count equally.
         variables : str or list of str, default=None
             The variables whose effects to give. None means all.
         at : dict, default=None
@@ -350,7 +352,7 @@ class LogitResult(Summary):
         ----------
         data : frame or dict, default=None
             Rows with the response, and any columns that the fit took weights, trials or offsets
-            from. None means those of the fit, on which a model flatters itself.
+            from. None means those of the fit, on which the measures are optimistic.
 
         Returns
         -------

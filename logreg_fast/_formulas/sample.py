@@ -45,10 +45,8 @@ def read_sample(formula: Formula, source: Source, given: dict[str, Any], cluster
     }
     ways = [argument("clusters", each, source) for each in cluster_ways(clusters)]
     rows = complete_rows([*raw.values(), *numbers.values(), *ways], source.n_rows)
-    for name in numbers.keys() & {
-        "weights",
-        "trials",
-    }:  # or a level without weight could be a reference
+    # Rows without weight are dropped too, or a level that only they have could be the reference.
+    for name in numbers.keys() & {"weights", "trials"}:
         rows = rows[as_numbers(numbers[name], rows, name) > 0]
     if not len(rows):
         empty = listed(repr(name) for name, each in raw.items() if each.is_missing().all())

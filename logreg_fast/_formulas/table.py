@@ -16,7 +16,7 @@ from .._inference import rendering
 class Table:
     """A result of `LogitResult`'s methods. It prints as text, and shows as HTML in a notebook.
 
-    Each column is also an attribute, such as `p_value`. Names and levels stay text in every format.
+    Each column is also an attribute, such as `p_value`. Every format escapes names and levels.
 
     Attributes
     ----------
@@ -150,7 +150,7 @@ def _cell(column: str, value: float) -> str:
 
 
 def _in_markdown(text: str) -> str:
-    """Entities, since not every dialect lets a backslash escape HTML."""
+    """Escape the text. HTML needs entities, since not every dialect lets a backslash escape it."""
     escaped = re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", " ".join(text.split()))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 

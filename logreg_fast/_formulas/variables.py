@@ -92,7 +92,7 @@ class Raw(NamedTuple):
 
 
 def _whole_if_possible(values: Array) -> Array:
-    """A gap turns a column of integers into floats, which should not rename its levels."""
+    """A missing value turns a column of integers into floats, but must not rename its levels."""
     is_whole = (
         values.dtype.kind == "f" and (np.abs(values) < 2.0**53).all() and not (values % 1).any()
     )
@@ -107,12 +107,12 @@ def complete_rows(columns: Iterable[Raw], n_rows: int) -> Indices:
 
 
 def levels_of(values: Any) -> Any:
-    """None for numbers."""
+    """The levels of a categorical variable, or None for any other."""
     return getattr(values, "categories", None)
 
 
 def like(fitted: Any, raw: Raw, rows: Indices, name: str) -> Any:
-    """New values of a variable, with its type and levels."""
+    """New values of a variable, converted to the type and levels that it had in the fit."""
     levels = levels_of(fitted)
     values = raw.take(rows, name, levels is not None)
     if levels is None:

@@ -51,7 +51,7 @@ def read_covariance_type(
     if clusters is None:
         if cov == "cluster":
             raise ValueError("cov='cluster' needs clusters, a label for each row.")
-        # No likelihood has sampling weights, so they need a sandwich. This one is that of svyglm.
+        # Sampling weights give only a pseudo-likelihood, so they need a sandwich, as in svyglm.
         return CovarianceType("linearised" if cov == "model" and weighting.is_sampling else cov)
     if not isinstance(data, Observations):
         raise ValueError("clusters needs X in memory, not in a Dask collection.")
@@ -65,7 +65,7 @@ def read_covariance_type(
 
 def _number_clusters(clusters: ArrayLike, data: Observations) -> tuple[Indices, int]:
     """Each row's cluster, and how many clusters have any weight."""
-    if isinstance(clusters, list | tuple):  # NumPy would unpack tuples, and spell numbers
+    if isinstance(clusters, list | tuple):  # NumPy would unpack tuples, and turn 1 into '1'
         clusters = np.fromiter(clusters, np.object_)
     labels = as_array(clusters)
     if labels.shape != (data.design.n_rows,):
@@ -94,7 +94,7 @@ def estimate_covariance(
     data: Rows, maximum: Maximum, cov_type: CovarianceType, weighting: Weighting
 ) -> Floats:
     bread, n_obs = maximum.covariance, weighting.n_obs
-    if cov_type.kind in ("model", "quasi"):  # the summary scales the second
+    if cov_type.kind in ("model", "quasi"):  # `tabulate` applies the dispersion
         return bread
     meat = _meat(data, maximum, cov_type, weighting.is_sampling)
     if cov_type.kind == "linearised":

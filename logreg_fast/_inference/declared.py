@@ -25,11 +25,11 @@ def reference_class(reference: object, y: Any, classes: Array) -> int:
 
 
 def _declared_order(y: Any, classes: Array) -> Iterable[object]:
-    """It may list labels that no row has, as Dask's unknown categories do."""
+    """The order of y's categories or enum members. It may list labels that no row has."""
     if hasattr(type(y), "columns"):
         y = y.iloc[:, 0] if hasattr(y, "iloc") else y[_as_narwhals(y).columns[0]]
     dtype: Any = getattr(y, "dtype", getattr(y, "type", None))
-    # The categories of polars' Categorical are no array: they come in the order of their arrival.
+    # This skips polars' Categorical, whose categories are in order of appearance and no array.
     if np.ndim(categories := getattr(dtype, "categories", 0)):
         return np.asarray(categories)
     if getattr(getattr(dtype, "pyarrow_dtype", dtype), "ordered", False):

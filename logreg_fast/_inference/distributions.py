@@ -55,7 +55,7 @@ def two_sided_p(z: Floats, df: float = math.inf) -> Floats:
 
 
 def log_two_sided_p(z: Floats) -> Floats:
-    """Beyond where erfc underflows, the asymptotic series of Mills' ratio has all the digits."""
+    """The log of the p value. Where erfc would underflow, it uses the series for Mills' ratio."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         r = 1 / np.square(z)
         series = 1 - r * (1 - 3 * r * (1 - 5 * r * (1 - 7 * r)))

@@ -52,7 +52,7 @@ def profiled_terms(method: object, terms: object, training: TrainingSet) -> Arra
 def summarise_firth(
     model: LinearClassifier, training: TrainingSet, request: Request, profiled: Array, n_maxima: int
 ) -> Summary:
-    """`n_maxima` counts those that the fit found, and is 0 if it made no search."""
+    """`n_maxima` is the number of maxima that the fit found, or 0 if it did not search."""
     if request.weighting.is_sampling:
         raise ValueError(
             "Firth's regression has no standard errors for sampling weights, which is what "
@@ -123,7 +123,7 @@ def _fitted_point(
         validity.refuse_other_data()
     point = polished(objective, start)
     if start.value - point.value > 25 * validity.allowed_gap(model) * point.value:
-        validity.refuse_other_data()  # only by a wide margin, since `gap_` is no bound here
+        validity.refuse_other_data()  # the margin is wide, since Firth's `gap_` is an estimate
     return point
 
 

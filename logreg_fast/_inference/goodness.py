@@ -1,4 +1,4 @@
-"""How well a model fits, beside one that gives each row its observed shares."""
+"""Goodness of fit: Pearson's statistic, and the likelihood of the saturated model."""
 
 import math
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from .._typing import Floats
 
 
 class Goodness(NamedTuple):
-    """Each adds up over rows. The last two are zero for labels."""
+    """Sums over rows. The last two are zero unless y holds counts or proportions."""
 
     pearson: float
     saturated_loss: float
-    log_coefficients: float  # binomial or multinomial: the part of the likelihood that no fit moves
+    log_coefficients: float  # the sum of the logs of the binomial or multinomial coefficients
 
 
 def goodness(data: Observations, coefficients: Floats) -> Goodness:

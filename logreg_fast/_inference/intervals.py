@@ -33,7 +33,7 @@ class ProbabilityInterval(_Ends):
     upper : ndarray of shape (n_samples,) or (n_samples, n_classes)
         Their upper ends.
     classes : ndarray of shape (1,) or (n_classes,)
-        Whose probabilities they are: of two classes the event, or else one for each column.
+        The class of each column: the event, or all the classes if there are more than two.
 
     Examples
     --------
@@ -57,13 +57,14 @@ def probability_interval(
     estimate: Estimate, rows: NewRows, z: float, sign: int
 ) -> ProbabilityInterval:
     """A `sign` of -1 makes the first of two classes the event."""
-    pieces = [_log_odds(estimate, design, offsets) for _, design, offsets in rows.pieces()]
-    log_odds, variances = np.concatenate(pieces, axis=1)
-    if log_odds.shape[1] == 1:
-        log_odds, variances = sign * log_odds[:, 0], variances[:, 0]
-    margin = z * np.sqrt(np.maximum(variances, 0))
-    ends = (log_odds, log_odds - margin, log_odds + margin)
-    return ProbabilityInterval(*(np.exp(-np.logaddexp(0, -end)) for end in ends))
+    with np.errstate(invalid="ignore"):  # a row with no estimable prediction is NaN
+        pieces = [_log_odds(estimate, design, offsets) for _, design, offsets in rows.pieces()]
+        log_odds, variances = np.concatenate(pieces, axis=1)
+        if log_odds.shape[1] == 1:
+            log_odds, variances = sign * log_odds[:, 0], variances[:, 0]
+        margin = z * np.sqrt(np.maximum(variances, 0))
+        ends = (log_odds, log_odds - margin, log_odds + margin)
+        return ProbabilityInterval(*(np.exp(-np.logaddexp(0, -end)) for end in ends))
 
 
 def _log_odds(estimate: Estimate, design: Design, offsets: Floats | None) -> Floats:
@@ -73,7 +74,7 @@ def _log_odds(estimate: Estimate, design: Design, offsets: Floats | None) -> Flo
     family = family_with_outputs(logits.shape[1])
     for k, (log_odds, gradient) in enumerate(family.one_against_rest(logits)):
         result[:, :, k] = log_odds, quadratic_forms(design, estimate.covariance, gradient)
-        # The data bound a separated row on one side only.
+        # The log-odds of a separated row have no finite estimate, so its interval is [0, 1].
         if (null := estimate.undetermined) is not None:
             result[1, quadratic_forms(design, null @ null.T, gradient) > 1e-12, k] = np.inf
     return result

@@ -22,14 +22,14 @@ _MOST_STEPS = 30
 
 
 class Limit(NamedTuple):
-    """What separation leaves of an estimate (Geyer, 2009). Both have a direction in each column."""
+    """The limiting model under separation (Geyer, 2009). Each array's columns are directions."""
 
     rays: Floats  # along which the likelihood rises for ever
-    undetermined: Floats  # that move only separated rows, whose logits they move by about 1
+    undetermined: Floats  # they change only separated rows' logits, and those by about 1
 
 
 class Maximum(NamedTuple):
-    """In the solvers' coordinates. Of three or more classes, the first has no variance."""
+    """The estimate in the solvers' coordinates. In a softmax, the first class is held fixed."""
 
     coefficients: Floats
     loss: float
@@ -51,14 +51,14 @@ def polish(training: TrainingSet, coefficients: Floats, allowed_gap: float) -> M
 
 
 def _identified(data: Rows) -> Indices:
-    """Softmax logits can all shift, so the first class's coefficients are held."""
+    """The free coefficients. A softmax is unchanged by a shift, so its first class is fixed."""
     n_outputs = data.family.n_outputs
     places = np.arange(data.design.n_terms * n_outputs)
     return np.flatnonzero(places % n_outputs >= data.family.is_shift_invariant)
 
 
 def _regular(data: Rows, coefficients: Floats) -> Maximum | None:
-    """None unless the maximum is finite and unique."""
+    """The maximum by Newton's method, or None unless it is finite and unique."""
     objective, free, step = unpenalised(data), _identified(data), np.zeros(len(coefficients))
     for samples_hessians in True, False:  # a sample is quicker, but can miss a rare column
         stopping = Stopping(0, _MOST_STEPS, is_certified=False, samples_hessians=samples_hessians)
@@ -104,13 +104,13 @@ def _irregular(training: TrainingSet) -> Maximum:
 
 
 def _at_limit(data: Rows, coefficients: Floats, separation: Separation) -> Maximum | None:
-    """The rows that are not separated have the information. None if they determine nothing."""
+    """The estimate from the rows that are not separated, or None if they determine nothing."""
     rest, free = data.transformed(margins.limiting_model, separation.rays), _identified(data)
     if not (rest.reduce(margins.count_pairs) and separation.is_rest_converged):
         return None
     _, gradient, hessian = rest.reduce(sums.derivatives, coefficients)
     sizes = np.sqrt(np.diag(data.reduce(sums.gram))).repeat(data.family.n_outputs)
-    is_blank = np.diag(hessian) < 1e-20 * sizes**2  # all that it has is rounding error
+    is_blank = np.diag(hessian) < 1e-20 * sizes**2  # these entries are only rounding error
     hessian[is_blank] = hessian[:, is_blank] = 0
     information = Information(hessian[np.ix_(free, free)])
     null = np.zeros((len(hessian), np.count_nonzero(information.is_dependent)))

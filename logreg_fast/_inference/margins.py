@@ -18,7 +18,7 @@ from .sums import linear_predictor
 class _Block(NamedTuple):
     design: Design
     offsets: Floats | None
-    shares: Floats  # of the weight of all rows
+    shares: Floats  # each row's weight, over the total weight of all blocks
 
 
 def average_effects(
@@ -111,7 +111,10 @@ def _derivatives(block: _Block, table: Floats) -> Floats:
 def _mean_probabilities(
     block: _Block, logits: Floats, table: Floats, columns: list[int], values: Floats
 ) -> Floats:
-    """With their gradients, if every row had `values` in `columns`, which `logits` leave out."""
+    """The mean probabilities and their gradients, if every row had `values` in `columns`.
+
+    `logits` must leave out the contribution of those columns.
+    """
     n_outputs = table.shape[1]
     p = family_with_outputs(n_outputs).probabilities(logits + values[None] @ table[columns])
     means = np.empty((n_outputs, 1 + table.size))

@@ -15,8 +15,8 @@ from .._solvers.solver import solve
 from .._typing import Floats
 from . import sums, validity
 
-_CONSTANT = 1e-7  # the spread of a sum of columns that counts as 1, as rounded to float32
-_LEAST_SHARE = 1e-4  # of that 1, for a column to take part
+_CONSTANT = 1e-7  # how far a sum of columns may be from 1; it allows for float32 rounding
+_LEAST_SHARE = 1e-4  # a column that adds less to that sum is not counted as part of it
 
 
 class Constant(NamedTuple):
@@ -59,7 +59,7 @@ def null_loss(data: Rows, has_constant: bool) -> float:
 
 
 def _with_blank_column(data: Observations, has_intercept: bool) -> Observations:
-    """In place of all the others, since the solvers need one."""
+    """The same rows with a single column of zeros, since the solvers need at least one column."""
     design = data.design
     blank = Design(np.zeros((design.n_rows, 1)), None, has_intercept, design.threads)
     return Observations(blank, data.family, data.targets, data.weights, data.offsets)

@@ -18,8 +18,8 @@ from . import sums
 
 _STOPPING = Stopping(tuning.ROUNDING, tuning.EXACT_STEPS)
 _MOST_TRIALS = 100
-_LEAST_SHARED = 10_000  # stored values. With fewer, a profile's time is Python's
-_PRECISION = 1e-5  # in standard errors, of a Newton step whose result has twice the digits
+_LEAST_SHARED = 10_000  # stored values. With fewer, Python's overhead leaves threads no gain
+_PRECISION = 1e-5  # in standard errors. After a Newton step this small, the error is its square
 
 
 def restricted(
@@ -54,7 +54,7 @@ class Profile:
         self.lowest = best  # of all the points met so far
 
     def answers(self, questions: Sequence[Callable[["Profile"], float]]) -> list[float]:
-        """They are independent, so they share the threads."""
+        """Call each function on a profile of its own. They are independent, so run in parallel."""
         data, found = self._objective.data, [math.nan] * len(questions)
         design, lowest = data.design, [self.best] * len(questions)
         threads = SharedThreads(design.threads.count)
@@ -130,7 +130,7 @@ class LikelihoodProfile(Profile):
         return FirthPoint(coefficients, loss, gradient, covariance)
 
     def _restricted(self, start: FirthPoint, held: Floats, at: Floats) -> FirthPoint:
-        """From an infeasible start: the first whole step reaches the constraint."""
+        """Newton's method from an infeasible start. The first full step meets the constraint."""
         point, share, is_feasible = start, 1.0, False
         for _ in range(10 * _MOST_TRIALS):
             step = -point.covariance @ point.gradient

@@ -17,7 +17,7 @@ def number(value: float) -> str:
 
 
 def probability(value: float) -> str:
-    """A tail that underflows is not zero."""
+    """Three significant digits. A p value that underflows is shown as a bound, not as zero."""
     return "<1e-300" if value < 1e-300 else f"{value:#.3g}"
 
 

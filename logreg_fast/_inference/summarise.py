@@ -14,14 +14,16 @@ from .._problem.penalty import Penalty
 from .._problem.rows import Rows
 from .._typing import ArrayLike, Floats
 from . import sums, validity
+from .aliasing import Aliasing
 from .covariance import estimate_covariance, read_covariance_type
 from .declared import boolean_columns, reference_class
 from .distributions import critical_value
 from .estimate import Estimate
+from .estimate_table import wald
 from .goodness import goodness
 from .likelihood import Limit, Maximum, polish
 from .null_model import Constant, find_constant, null_loss
-from .summary import Summary, wald
+from .summary import Summary
 from .weighting import Weighting
 
 
@@ -94,7 +96,7 @@ def tabulate(
     request: Request,
     is_quasi: bool = False,
 ) -> Summary:
-    """Wald's table of the log-odds against the reference."""
+    """The summary with Wald tests, for the log-odds against the reference class."""
     data, design = training.data, training.data.design
     level, base, booleans, weighting = request
     table = maximum.coefficients.reshape(design.n_terms, -1).copy()
@@ -159,6 +161,7 @@ def tabulate(
             booleans,
             maximum.limit and maximum.limit.undetermined,
             transform,
+            Aliasing.of(training, np.array(maximum.aliased)) if maximum.aliased else None,
         ),
     )
 
@@ -166,7 +169,10 @@ def tabulate(
 def _mark_infinite(
     coef: Floats, covariance: Floats, transform: Floats, limit: Limit, data: Rows
 ) -> None:
-    """A coefficient that only separated rows determine follows the first ray that moves it."""
+    """Set each coefficient that only separated rows determine to infinity or NaN, in place.
+
+    Its sign comes from the first ray that changes it. If none does, it is NaN.
+    """
     sizes = np.sqrt(np.diag(data.reduce(sums.gram))).repeat(data.family.n_outputs)
     sizes[sizes == 0] = np.inf
     noise = 1e-6 * np.abs(transform) @ (1 / sizes)

@@ -1,161 +1,33 @@
-"""The tables that users get."""
+"""The table of a model's coefficients, with the statistics of its fit."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from .._annotations import Label, pandas
-from .._help import inherit_descriptions, public_names
+from .._annotations import Label
+from .._help import inherit_descriptions
 from .._inputs.columns import listed
 from .._inputs.frames import require_same_index
 from .._inputs.weights import as_weights
 from .._typing import Array, ArrayLike, Floats, Indices
 from . import rendering
-from .distributions import chi_square_tail, critical_value, two_sided_p
+from .distributions import chi_square_tail, critical_value
 from .estimate import Estimate
+from .estimate_table import EstimateTable, wald
 from .intervals import ProbabilityInterval, probability_interval
+from .marginal_effects import MarginalEffects as MarginalEffects  # pickles look for it here
 from .margins import average_effects
 
 _FEW_CLUSTERS = 30
 _WEIGHTS = {None: "", "frequency": " (frequency weights)", "sampling": " (sampling weights)"}
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class _Table:
-    """Arrays have an entry for each of `names`; with several `classes`, a row of them for each."""
-
-    names: Array
-    classes: Array
-    std_err: Floats
-    z: Floats
-    p_value: Floats
-    conf_int: Floats  # the last axis has the lower and the upper end
-    level: float
-
-    __dir__ = public_names
-
-    def to_frame(self) -> pandas.DataFrame:
-        """Make a pandas frame of the table.
-
-        Returns
-        -------
-        pandas.DataFrame
-            Indexed by name, or with several classes by class and name. The name of its columns
-            says which class is the event.
-
-        Examples
-        --------
-        >>> from logreg_fast import LogisticRegression
-        >>> X, y = [[1], [2], [3], [4]], [0, 1, 0, 1]
-        >>> summary = LogisticRegression(C=float("inf")).fit(X, y).summary(X, y)
-        >>> summary.to_frame().loc["x0", ["coef", "std_err"]].round(2).to_dict()
-        {'coef': 0.91, 'std_err': 1.09}
-        """
-        import pandas as pd
-
-        index = pd.MultiIndex.from_product([self.classes, self.names], names=["class", "name"])
-        columns = {name: values.ravel() for name, values in self._columns().items()}
-        frame = pd.DataFrame(columns, index if len(self.classes) > 1 else index.droplevel("class"))
-        return frame.rename_axis(columns=self._subject)
-
-    def __repr__(self) -> str:
-        return rendering.as_text(self._page())
-
-    def _repr_html_(self) -> str:
-        return rendering.as_html(self._page())
-
-    @property
-    def _event(self) -> str:
-        return "each class" if len(self.classes) > 1 else str(self.classes[0])
-
-    @property
-    def _subject(self) -> str:
-        """What the numbers are about."""
-        raise NotImplementedError
-
-    def _columns(self) -> dict[str, Floats]:
-        return {
-            "std_err": self.std_err,
-            "z": self.z,
-            "p_value": self.p_value,
-            "lower": self.conf_int[..., 0],
-            "upper": self.conf_int[..., 1],
-        }
-
-    def _page(self) -> rendering.Page:
-        raise NotImplementedError
-
-    def _laid_out(self, title: str, notes: list[str]) -> rendering.Page:
-        labels = {"": list(self.names) * len(self.classes)}
-        if len(self.classes) > 1:
-            labels = {"class": [str(c) for c in self.classes for _ in self.names]} | labels
-        cells = labels | {
-            name.replace("odds_ratio_", "OR ").replace("_", " "): list(
-                map(rendering.probability if name == "p_value" else rendering.number, values.flat)
-            )
-            for name, values in self._columns().items()
-        }
-        rows = [list(row) for row in zip(*cells.values(), strict=True)]
-        return rendering.Page(title, list(cells), rows, len(labels), notes)
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class MarginalEffects(_Table):
-    """The average change in a class's probability, for a unit of each column.
-
-    `Summary.marginal_effects` returns it, and it prints as a table. With more than two classes,
-    `effect` and the arrays after it gain a first axis, with an entry for each of `classes`.
-
-    Attributes
-    ----------
-    names : ndarray of shape (n_effects,)
-        The columns and levels whose effects are given.
-    classes : ndarray of shape (1,) or (n_classes,)
-        Whose probabilities change: of two classes the event, or else each.
-    effect : ndarray of shape (n_effects,)
-        The average marginal effects.
-    std_err : ndarray of shape (n_effects,)
-        Their standard errors, by the delta method.
-    z : ndarray of shape (n_effects,)
-        `effect / std_err`.
-    p_value : ndarray of shape (n_effects,)
-        The two-sided p values of `z`, from the normal distribution.
-    conf_int : ndarray of shape (n_effects, 2)
-        The lower and the upper end of each confidence interval.
-    level : float
-        The coverage of the intervals.
-
-    Examples
-    --------
-    >>> from logreg_fast import LogisticRegression
-    >>> X, y = [[1], [2], [3], [4]], [0, 1, 0, 1]
-    >>> summary = LogisticRegression(C=float("inf")).fit(X, y).summary(X, y)
-    >>> effects = summary.marginal_effects(X)
-    >>> effects.names.tolist(), effects.conf_int.shape
-    (['x0'], (1, 2))
-    """
-
-    effect: Floats
-
-    @property
-    def _subject(self) -> str:
-        return f"probability of {self._event}"
-
-    def _columns(self) -> dict[str, Floats]:
-        return {"effect": self.effect} | super()._columns()
-
-    def _page(self) -> rendering.Page:
-        title = f"Average marginal effects on the {self._subject}"
-        return self._laid_out(title, [f"{100 * self.level:g}% intervals by the delta method"])
-
-
 @inherit_descriptions()
 @dataclass(frozen=True, repr=False, eq=False)
-class Summary(_Table):
+class Summary(EstimateTable):
     """The log-odds of each of `classes` against `reference`, with their errors and tests.
 
     A model's `summary` method returns it. It prints as a table, and shows as HTML in a notebook.
@@ -169,7 +41,7 @@ class Summary(_Table):
     aliased : tuple of str
         The columns that have no row, since they are constant or combinations of earlier ones.
     classes : ndarray of shape (n_classes - 1,)
-        All but the reference. Of two classes, that is the event.
+        The classes other than the reference. With two classes, this is the event.
     reference : label
         The class that the others are compared with.
     coef : ndarray of shape (n_terms,)
@@ -207,7 +79,7 @@ class Summary(_Table):
         The same for the null model. See docs/inference.md#the-null-model.
     deviance : float
     df_resid : float
-        The observations, times the classes less one, less the coefficients.
+        The residual degrees of freedom, `n_obs * (n_classes - 1) - coef.size`.
     pearson_chi2 : float
         Pearson's statistic. Over `df_resid`, it is the dispersion that `cov="quasi"` allows for.
     pseudo_r2 : float
@@ -253,8 +125,8 @@ class Summary(_Table):
     _saturated: float = 0.0  # the log-likelihood of the observed shares
     _profiled: Array | None = None
     aliased: tuple[str, ...] = ()
-    _terms: Indices | None = None  # the rows' places among the model's terms, with the aliased
-    _n_absorbed: int = 0  # fixed effects
+    _terms: Indices | None = None  # each row's position among all terms, aliased ones included
+    _n_absorbed: int = 0  # the number of fixed effects
     _constant_columns: tuple[int, ...] = ()  # they add up to a constant, in place of an intercept
 
     @property
@@ -316,7 +188,7 @@ class Summary(_Table):
 
     @property
     def deviance(self) -> float:
-        """Twice what `log_likelihood` lacks of a perfect fit's, which for labels is 0.
+        """The deviance: twice the saturated model's log-likelihood minus twice `log_likelihood`.
 
         Returns
         -------
@@ -354,7 +226,7 @@ class Summary(_Table):
 
     @property
     def bic(self) -> float:
-        """The Bayesian criterion, which is `aic` with `log(n_obs)` in place of the first 2.
+        """The Bayesian information criterion, `log(n_obs) * coef.size - 2 * log_likelihood`.
 
         Returns
         -------
@@ -444,7 +316,9 @@ class Summary(_Table):
         Returns
         -------
         ProbabilityInterval
-            For the event; or with more than two classes, a column for each of `classes_`.
+            For the event or, with more than two classes, with a column for each of `classes_`.
+            If columns are `aliased`, a row that breaks their linear relation with the other
+            columns has no estimable probability, and gets NaN.
 
         Examples
         --------
@@ -484,7 +358,8 @@ class Summary(_Table):
         Returns
         -------
         MarginalEffects
-            On the probability of the event; or with more than two classes, of each.
+            The effects on the probability of the event or, with more than two classes, of each.
+            They are NaN if any row has no estimable probability; see `predict_interval`.
 
         Examples
         --------
@@ -524,12 +399,12 @@ class Summary(_Table):
 
     @property
     def _is_finite(self) -> Array:
-        """For each name, in every class."""
+        """For each name, whether its coefficient is finite for every class."""
         return np.asarray(np.isfinite(np.atleast_2d(self.coef)).all(axis=0))
 
     @property
     def _is_slope(self) -> Array:
-        """For each name: neither the intercept, nor a lone constant column in its place."""
+        """For each name, False if it is the intercept or a constant column that replaces it."""
         is_slope: Array = np.arange(len(self.names)) >= self.has_intercept
         is_slope[list(self._constant_columns)] = len(self._constant_columns) > 1
         return is_slope
@@ -539,7 +414,7 @@ class Summary(_Table):
         return f"log-odds of {self._event} against {self.reference}"
 
     def _criterion(self, cost: float) -> float:
-        """With this cost for each coefficient."""
+        """An information criterion that adds `cost` for each coefficient."""
         if self.weight_type == "sampling" or self.cov == "quasi":
             return math.nan
         return cost * (self.coef.size + self._n_absorbed) - 2 * self.log_likelihood
@@ -579,7 +454,7 @@ class Summary(_Table):
                 f"Pearson's chi-square {self.pearson_chi2:.2f} on {self.df_resid:,.10g} df; "
                 f"dispersion {dispersion:.3f}"
             )
-        if self.cov == "model" and self.lr_df:  # the test assumes what a robust covariance doubts
+        if self.cov == "model" and self.lr_df:  # the test assumes that the model is right
             test = "Penalised likelihood-ratio" if self.is_firth else "Likelihood-ratio"
             notes.append(
                 f"{test} test: chi-square {self.lr_statistic:.2f} on {self.lr_df} df; "
@@ -607,15 +482,3 @@ class Summary(_Table):
                 "that was found, and other coefficients may fit nearly as well"
             )
         return notes
-
-
-def wald(values: Floats, std_err: Floats, level: float, df: float = math.inf) -> dict[str, Any]:
-    """The fields of a table whose estimates are taken to be normal, or Student's with finite df."""
-    z, margin = values / std_err, critical_value(level, df) * std_err
-    return {
-        "std_err": std_err,
-        "z": z,
-        "p_value": two_sided_p(z, df),
-        "conf_int": np.stack([values - margin, values + margin], axis=-1),
-        "level": level,
-    }

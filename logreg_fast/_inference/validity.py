@@ -17,7 +17,7 @@ from .._typing import ArrayLike, Floats, Indices
 from . import sums
 
 MOST_COEFFICIENTS = 5000  # several square matrices of this size are held at once
-_ALIASED = 2e-7  # of a column's spread, that others leave unexplained; about as in R's qr
+_ALIASED = 2e-7  # an aliased column's residual, relative to its spread; about as in R's qr
 _SAME_DATA = "Pass the X, y, sample_weight and offset that fit was given, and any trials"
 
 
@@ -94,13 +94,13 @@ def require_inside_bounds(training: TrainingSet, penalty: Penalty, coefficients:
 
 
 def allowed_gap(model: LinearClassifier) -> float:
-    """How far from the optimum, relatively, the model may seem on the data of its fit."""
+    """The largest relative gap to the optimum that the model can have on its training data."""
     gap = vars(model).get("gap_", 0.0) if vars(model).get("converged_") else 0.0
     return 4 * max(float(gap), 1e-8)
 
 
 def largest_information(data: Rows) -> Information:
-    """That of two classes with even odds. The intercept comes first, so that it never depends."""
+    """The information at p = 1/2, X'WX / 4. The intercept is first, so it is never aliased."""
     return Information(np.roll(data.reduce(sums.gram) / 4, int(data.design.has_intercept), (0, 1)))
 
 
@@ -136,8 +136,10 @@ def require_full_rank(training: TrainingSet) -> Information:
 
 
 def aliased_columns(training: TrainingSet) -> Indices:
-    """Those that are combinations of earlier ones. Columns that only come near that are refused,
-    since the model without them would be another model."""
+    """The columns that are linear combinations of earlier ones.
+
+    Columns that are only nearly collinear raise an error, since dropping them would change the fit.
+    """
     largest, shift = largest_information(training.data), int(training.data.design.has_intercept)
     if largest.is_singular:
         sizes = np.sqrt(4 * np.diag(largest.matrix))[largest.is_dependent]

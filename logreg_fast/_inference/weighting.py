@@ -25,7 +25,7 @@ class Weighting(NamedTuple):
         return self.kind == "sampling"
 
     def applied_to(self, data: Rows) -> Rows:
-        """Sampling weights get a mean of 1, as in R's svyglm, so that their scale is gone."""
+        """The rows, with any sampling weights scaled to a mean of 1, as in R's svyglm."""
         if not self.is_sampling:
             return data
         scaled = data.filtered(_scaled, self.n_obs / data.reduce(_count_weights)[2])
