@@ -1,4 +1,4 @@
-"""What takes a fitted classifier to production: its encoding, explanations and exports."""
+"""The methods that encode rows, explain predictions and export a fitted classifier."""
 
 from __future__ import annotations
 
@@ -25,12 +25,12 @@ from ._inputs.sparse import is_sparse
 from ._problem.storage import Features
 from ._typing import ArrayLike, Floats, Indices
 
-_SINGLE_ERROR = 1e-4  # of a logit, that rounding an input to float32 may cause
+_SINGLE_ERROR = 1e-4  # the largest error in a logit that rounding to float32 may cause
 
 
 class Deployable(LinearClassifier, is_base=True):
     def encode(self, X: ArrayLike, *, sparse: bool = False) -> Floats | SparseRows:
-        """Get the matrix that the coefficients multiply, with levels encoded and gaps filled.
+        """Get the matrix that the coefficients multiply, after encoding and imputation.
 
         Parameters
         ----------
@@ -68,16 +68,16 @@ class Deployable(LinearClassifier, is_base=True):
     def contributions(self, X: ArrayLike, *, background: ArrayLike | None = None) -> Floats:
         """Split each row's linear predictor among the columns of X.
 
-        A column's share is measured from its training mean, so a row's shares add up to
-        `decision_function`, less any offset and one constant. They are SHAP's values for a linear
-        model. See docs/production.md#explanations.
+        Each contribution is measured from the column's training mean, so a row's contributions
+        add up to `decision_function`, minus any offset and a constant. They are the SHAP values of
+        a linear model. See docs/production.md#explanations.
 
         Parameters
         ----------
         X : array-like, sparse matrix or frame of shape (n_samples, n_features)
             Rows as `predict` takes them, in memory.
         background : array-like, sparse matrix or frame, default=None
-            Rows whose mean to measure from, in place of the training rows'.
+            Rows whose column means to measure from. None means the training rows.
 
         Returns
         -------
@@ -107,7 +107,7 @@ class Deployable(LinearClassifier, is_base=True):
         return shares[:, :, 0] if len(coef) == 1 else shares
 
     def to_sklearn(self) -> sklearn.base.BaseEstimator:
-        """Convert the model to scikit-learn's own fitted objects, for tools that know only those.
+        """Convert the model to fitted scikit-learn objects, for tools that accept no others.
 
         Returns
         -------
@@ -214,7 +214,7 @@ class Deployable(LinearClassifier, is_base=True):
         return self.encoding_.source_positions
 
     def _means(self, background: Any) -> Floats:
-        """Of the columns that `coef_` multiplies."""
+        """The means of the encoded columns, in `background` or else in the training rows."""
         if background is not None:
             stored = as_stored_values(self._checked_features(background))
             if not stored.shape[0]:

@@ -22,7 +22,7 @@ _FAR_ABOVE = 0.01  # a relative gap
 
 @contextmanager
 def explaining_overflow(training: TrainingSet, cause: str = TOO_EXTREME) -> Iterator[None]:
-    """Solvers handle infinities themselves, and raise only for what no step can cure."""
+    """Silence NumPy's warnings, and turn a solver's `NotFiniteError` into an error for the user."""
     try:
         with np.errstate(all="ignore"):
             yield
@@ -59,7 +59,7 @@ def warn_unless_converged(
 
 
 def _refuse_extreme_values(training: TrainingSet) -> None:
-    """Raise an error if a fit fell short because of values beyond what doubles can weigh."""
+    """Raise an error if tiny columns or huge outliers in X kept the fit from converging."""
     sizes = typical_sizes(training.data)[: training.n_columns]
     for column in np.flatnonzero((sizes > 0) & (sizes < 1e-140)).tolist():
         raise ValueError(
@@ -76,7 +76,7 @@ def _refuse_extreme_values(training: TrainingSet) -> None:
 
 
 def warn_if_short_of_optimum(objective: Objective, coefficients: Floats, n_steps: int) -> None:
-    """For `n_iters` given alone: it is easily typed for `max_iter`."""
+    """Warn a user who gave `n_iters` without `lr`, and so may have meant `max_iter`."""
     reached = objective.evaluate(coefficients).value
     lower = solve(objective, Stopping(_FAR_ABOVE / 10, 20, is_certified=False)).value
     if reached > (1 + _FAR_ABOVE) * lower:
@@ -89,7 +89,7 @@ def warn_if_short_of_optimum(objective: Objective, coefficients: Floats, n_steps
 
 
 def warn_if_cost_rises(costs: Floats, rate: float, rate_name: str) -> None:
-    # A cost that has converged still wavers in its last digits.
+    # A cost that has converged still varies in its last digits.
     rises = np.flatnonzero(costs[1:] > costs[:-1] * (1 + 1e-10))
     if len(rises):
         step = rises[0]

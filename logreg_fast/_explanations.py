@@ -1,4 +1,4 @@
-"""What a fitted model shows of itself: encoded rows, their contributions, and a table."""
+"""The work behind a model's `encode`, `contributions` and display in a notebook."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def as_stored_values(X: Features) -> Csr:
 
 
 def as_dense_matrix(X: Features, rows: Indices | None = None) -> Floats:
-    """Of some or all rows."""
+    """A dense matrix of doubles with these rows of X, or with all of them."""
     if isinstance(X, np.ndarray):
         return np.asarray(X if rows is None else X[rows], np.float64)
     stored = as_one_csr(
@@ -28,7 +28,7 @@ def as_dense_matrix(X: Features, rows: Indices | None = None) -> Floats:
 
 
 def summed_by_source(X: Features, factors: Floats, sources: Indices, n_sources: int) -> Floats:
-    """For each row, the sums of factors_j x_j over the columns j of each source."""
+    """Sum factors[j] * X[:, j] over the encoded columns j that come from each original column."""
     n_rows = X.shape[0]
     if isinstance(X, np.ndarray) and len(sources) == n_sources:
         products: Floats = X * factors
@@ -48,7 +48,7 @@ def require_room(shape: tuple[int, ...], advice: str) -> None:
 
 
 def describe(title: str, coef: Floats, names: list[str] | None, classes: Array) -> rendering.Page:
-    """The largest coefficients."""
+    """A table of the largest coefficients."""
     sizes = np.abs(coef).ravel()
     places = np.argpartition(-sizes, min(_MOST_SHOWN, len(sizes)) - 1)[:_MOST_SHOWN]
     rows = []

@@ -51,9 +51,9 @@ class FirthLogisticRegression(Deployable):
     missing : {"error", "indicator"}, default="error"
     min_frequency : int or float, default=None
     tol : float, default=1e-8
-        A descent stops when its estimate of the relative gap is under `tol` squared.
+        The solver stops when its estimate of the relative gap is under `tol` squared.
     max_iter : int, default=1000
-        The most steps of the first descent.
+        The maximum number of iterations, before any search for other maxima.
     n_jobs : int, default=None
 
     Attributes
@@ -61,11 +61,11 @@ class FirthLogisticRegression(Deployable):
     n_maxima_ : int
         How many maxima the search found. A fit that did not converge makes no search, and has 0.
     n_iter_ : ndarray of shape (1,)
-        The steps of the first descent.
+        The number of iterations, before any search for other maxima.
     converged_ : bool
         Whether `tol` was met.
     gap_ : float
-        An estimate of the relative distance from the local maximum that was found. It is no bound.
+        An estimate of the relative distance from the local maximum that was found, not a bound.
     coef_ : ndarray of shape (n_outputs, n_columns)
     intercept_ : ndarray of shape (n_outputs,)
     weights : ndarray of shape (n_columns,) or (n_classes, n_columns)

@@ -31,7 +31,7 @@ from ._typing import Array, ArrayLike, Floats, Indices
 @inherit_descriptions()
 @dataclass
 class RegularizationPath:
-    """What `regularization_path` found: the optimum at each value of C.
+    """The result of `regularization_path`: the fitted coefficients at each value of C.
 
     Attributes
     ----------
@@ -71,7 +71,7 @@ class RegularizationPath:
 
     @cached_property
     def coefs(self) -> Floats:
-        """`coef_` at each point. It is built when first read, since it is mostly zeros.
+        """`coef_` at each point. The path is stored sparsely, so this is built on first use.
 
         Returns
         -------

@@ -1,4 +1,7 @@
-"""What to tell of a separation: its rows, its columns, and the levels that hold one class."""
+"""The message about separated classes: how many rows, and which columns and levels.
+
+A ray is a direction in which the coefficients can grow for ever while the likelihood rises.
+"""
 
 import numpy as np
 
@@ -25,7 +28,7 @@ def describe_separation(objective: Objective, separation: Separation, training: 
     rest = data.transformed(margins.limiting_model, rays)
     n_rows = data.reduce(margins.count_separated_rows, rays)
     influence = sum(_shares(without_noise(ray, ray, scales), scales) for ray in rays)
-    is_too_long = np.count_nonzero(influence) > 2 * _MOST_NAMED  # to be worth completing
+    is_too_long = np.count_nonzero(influence) > 2 * _MOST_NAMED  # to search for more columns
     free = np.zeros(objective.size)
     if not (is_too_long or np.asarray(influence)[scales > 0].all()):
         free = _undetermined_direction(objective, rest, scales)
@@ -68,7 +71,7 @@ def _list_columns(labels: list[str]) -> str:
 
 
 def _undetermined_direction(objective: Objective, rest: Rows, scales: Floats) -> Floats:
-    """A generic direction that moves only separated pairs, less any part that moves none."""
+    """A random direction that changes the logits of separated rows, and of no others."""
     is_held = ~objective.penalty.is_zero()
     probe = random_direction(scales, objective.n_outputs)
     rest = rest.transformed(margins.rows_in_pairs)
@@ -78,7 +81,7 @@ def _undetermined_direction(objective: Objective, rest: Rows, scales: Floats) ->
 
 
 def _moves_intercept(training: TrainingSet, directions: list[Floats], scales: Floats) -> bool:
-    """Whether any direction changes the logit at X = 0, which is not where the solvers' X is 0."""
+    """Whether any direction changes the user's intercept. The solvers' is for centred columns."""
     if not training.data.design.has_intercept:
         return False
     for direction in directions:
@@ -91,11 +94,11 @@ def _moves_intercept(training: TrainingSet, directions: list[Floats], scales: Fl
 
 
 def _fewest_columns(objective: Objective, influence: Floats, n_rows: int, rest: Rows) -> list[int]:
-    """Of the columns with influence on the rays, a few that separate as many pairs alone."""
+    """A small subset of the rays' columns that separates the same rows by itself."""
     data = objective.data
     influence = influence[: data.design.n_columns]
     ranked = np.argsort(-influence, kind="stable")[: np.count_nonzero(influence)]
-    # Where most rows are separated, the rest constrain few columns, so a ray has needless ones.
+    # If most rows are separated, the others constrain little, so a ray may use needless columns.
     n_tried = min(len(ranked) - 1, tuning.MOST_REFITS) * (2 * n_rows > data.n_counted)
     stopping = Stopping(tuning.AUXILIARY_GAP, tuning.AUXILIARY_STEPS)
     for n_kept in range(1, n_tried + 1):

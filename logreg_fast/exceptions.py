@@ -13,7 +13,7 @@ def __dir__() -> list[str]:
 
 
 class ConvergenceWarning(UserWarning):
-    """A fit falls short of `tol`, or the cost of gradient descent rises.
+    """A fit did not converge to `tol`, or the cost of gradient descent rose.
 
     Examples
     --------
@@ -26,7 +26,7 @@ class ConvergenceWarning(UserWarning):
 
 
 class SeparationWarning(ConvergenceWarning):
-    """There is no penalty and the columns named separate the classes, so no optimum is finite.
+    """Some columns separate the classes, so an unpenalised fit has no finite optimum.
 
     Examples
     --------
@@ -40,7 +40,7 @@ class SeparationWarning(ConvergenceWarning):
 
 
 class DataConversionWarning(UserWarning):
-    """`y` is a column, and is flattened.
+    """`y` was a column vector, and was flattened to one dimension.
 
     Examples
     --------
@@ -72,8 +72,8 @@ _Kind = TypeVar("_Kind", bound=Exception)
 def shared(kind: type[_Kind]) -> type[_Kind]:
     """`kind`, made a subclass of scikit-learn's class of that name too, if that is loaded.
 
-    Filters and handlers written for scikit-learn then catch ours. If it is not loaded, there can be
-    none, and importing it would take longer than most fits.
+    Filters and handlers written for scikit-learn then catch ours. If scikit-learn is not loaded, no
+    such filter can exist, and importing it would take longer than most fits.
     """
     theirs = sys.modules.get("sklearn.exceptions")
     name = "ConvergenceWarning" if issubclass(kind, ConvergenceWarning) else kind.__name__
