@@ -1,19 +1,19 @@
-"""`help()` is the reference: docstrings are whole and true, and docs/api.md is made of them."""
+"""`help()` is the reference: docstrings are whole and true, and docs/api.md lists every name."""
 
 import ast
 import doctest
 import inspect
 import pydoc
 import re
-import sys
 import typing
-from importlib import import_module
-from types import UnionType
+from functools import cached_property
+from types import FunctionType, UnionType
 
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from numpydoc.docscrape import NumpyDocString
 from support import ROOT, draw, run_python
 
 import logreg_fast
@@ -21,12 +21,11 @@ from logreg_fast import (
     FirthLogisticRegression,
     LogisticRegression,
     LogisticRegressionCV,
+    exceptions,
+    functions,
     plot,
     regularization_path,
 )
-
-sys.path.append(str(ROOT / "docs"))
-api = import_module("generate_api")
 
 EXPORTED = {
     name: getattr(module, name)
@@ -35,6 +34,25 @@ EXPORTED = {
     if name != "__version__"
 }
 CLASSES = {name: each for name, each in EXPORTED.items() if inspect.isclass(each)}
+
+
+def parse(documented):
+    return NumpyDocString(inspect.getdoc(documented))
+
+
+def public_members(cls, kind):
+    """The members of this kind that the package defines in the class or its bases."""
+    bases = [base for base in cls.__mro__ if base.__module__.startswith("logreg_fast")]
+    found = {name: getattr(cls, name, None) for base in bases for name in vars(base)}
+    return {name: each for name, each in found.items() if name[0] != "_" and isinstance(each, kind)}
+
+
+def methods(cls):
+    return public_members(cls, FunctionType)
+
+
+def properties(cls):
+    return public_members(cls, property | cached_property)
 
 
 def members(find):
@@ -46,7 +64,7 @@ def members(find):
     return {name: member for member, name in names.items()}
 
 
-METHODS, PROPERTIES = members(api.methods), members(api.properties)
+METHODS, PROPERTIES = members(methods), members(properties)
 FUNCTIONS = {name: each for name, each in EXPORTED.items() if name not in CLASSES} | METHODS
 CALLED = FUNCTIONS | {name: cls for name, cls in CLASSES.items() if hasattr(cls, "fit")}
 EVERYTHING = {"logreg_fast": logreg_fast} | EXPORTED | METHODS | PROPERTIES
@@ -81,7 +99,7 @@ def instances(request):
 def test_example_runs(name, tmp_path, monkeypatch):
     """Each starts with no variables, so that it can be pasted as it is."""
     monkeypatch.chdir(tmp_path)
-    text = "\n".join(api.parse(EVERYTHING[name])["Examples"])
+    text = "\n".join(parse(EVERYTHING[name])["Examples"])
     example = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
     result = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS).run(example)
     pyplot.close("all")
@@ -98,7 +116,7 @@ def test_arguments_and_defaults_are_those_of_the_signature(name):
         if each.name != "self"
     ]
     documented = []
-    for entry in api.parse(CALLED[name])["Parameters"]:
+    for entry in parse(CALLED[name])["Parameters"]:
         kind, _, default = entry.type.partition(", default=")
         assert kind, entry.name
         documented.append(
@@ -109,7 +127,7 @@ def test_arguments_and_defaults_are_those_of_the_signature(name):
 
 @pytest.mark.parametrize("name", EVERYTHING)
 def test_every_entry_is_described(name):
-    doc = api.parse(EVERYTHING[name])
+    doc = parse(EVERYTHING[name])
     assert doc["Summary"]
     for entry in doc["Parameters"] + doc["Attributes"]:
         assert "".join(entry.desc).endswith("."), entry.name
@@ -121,10 +139,9 @@ def test_every_entry_is_described(name):
 @pytest.mark.parametrize("name", CLASSES)
 def test_a_class_and_its_properties_agree_on_types(name):
     owners = [cls for cls in CLASSES[name].__mro__[::-1] if cls in CLASSES.values()]
-    listed = {entry.name: entry.type for cls in owners for entry in api.parse(cls)["Attributes"]}
+    listed = {entry.name: entry.type for cls in owners for entry in parse(cls)["Attributes"]}
     returned = {
-        key: api.parse(each)["Returns"][0].type
-        for key, each in api.properties(CLASSES[name]).items()
+        key: parse(each)["Returns"][0].type for key, each in properties(CLASSES[name]).items()
     }
     assert returned.items() <= listed.items()
 
@@ -132,7 +149,7 @@ def test_a_class_and_its_properties_agree_on_types(name):
 def test_attributes_have_their_documented_shapes(instances):
     objects, sizes = instances
     for instance in objects:
-        for entry in api.parse(type(instance))["Attributes"]:
+        for entry in parse(type(instance))["Attributes"]:
             shapes = [eval(shape, dict(sizes)) for shape in re.findall(r"\([^()]*\)", entry.type)]
             value = getattr(instance, entry.name)
             if isinstance(value, np.ndarray):
@@ -143,16 +160,16 @@ def test_attributes_have_their_documented_shapes(instances):
 
 def test_objects_list_what_is_documented_and_nothing_else(instances):
     for instance in instances[0]:
-        cls, doc = type(instance), api.parse(type(instance))
+        cls, doc = type(instance), parse(type(instance))
         documented = {entry.name for entry in doc["Parameters"] + doc["Attributes"]}
-        documented |= api.methods(cls).keys()
+        documented |= methods(cls).keys()
         documented |= {"count", "index"} if isinstance(instance, tuple) else set()
         assert {name for name in dir(instance) if not name.startswith("__")} == documented
 
 
 def test_modules_list_only_public_names():
     assert dir(logreg_fast) == sorted([*logreg_fast.__all__, "plot"])
-    for module in api.GROUPS.values():
+    for module in exceptions, functions, plot:
         assert dir(module) == sorted(module.__all__)
 
 
@@ -191,15 +208,6 @@ def test_import_without_docstrings():
     assert run_python("-OO", "-c", script).stdout.strip() == "None"
 
 
-def test_api_page_is_current():
+def test_reference_lists_every_public_name_once():
     page = (ROOT / "docs/api.md").read_text("utf-8")
-    assert page == api.render(), "Run python docs/generate_api.py"
-    assert set(re.findall(r"^#+ (.*)", page, re.MULTILINE)) >= EXPORTED.keys()
-
-
-def test_links_to_the_api_page_lead_to_headings():
-    headings = re.findall(r"^#+ (.*)", (ROOT / "docs/api.md").read_text("utf-8"), re.MULTILINE)
-    text = "".join(
-        page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    )
-    assert set(re.findall(r"api\.md#([\w-]+)", text)) <= set(map(api.anchor, headings))
+    assert sorted(re.findall(r"^   (\w+)$", page, re.MULTILINE)) == sorted(EXPORTED)
