@@ -1,50 +1,40 @@
-"""The two pictures of docs/benchmarks.md."""
+"""The pictures of the README and the manual."""
 
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from .report import milliseconds, ratio
 from .results import Result
 
-OUR_COLOUR, THEIR_COLOUR = "#0b6fb8", "#b9bfc6"
+BLUE, ORANGE, GREY = "#0b6fb8", "#e07b00", "#b9bfc6"
 
 
-def bars(path: Path, results: list[Result]) -> None:
-    figure = Figure(figsize=(8, 1 + 0.45 * len(results)), layout="constrained")
+def both_races(path: Path, results: list[Result], are_named: bool) -> None:
+    """Each problem's ratio at equal accuracy and at the defaults. A triangle is a lower bound."""
+    figure = Figure(figsize=(9, 3.2), layout="constrained")
     axes = figure.subplots()
-    for position, result in enumerate(results):
-        ours, rival = result.row(), result.rival
-        verdict = f": {ratio(rival, ours)}x the speed"
-        for row, shift, colour, end in (
-            (ours, -0.2, OUR_COLOUR, verdict),
-            (rival, 0.2, THEIR_COLOUR, ""),
-        ):
-            bar = axes.barh(
-                position + shift, row.time / max(ours.time, rival.time), 0.38, color=colour
-            )
-            label = f"{row.contestant if row.seconds else 'every peer'}, {milliseconds(row)} ms"
-            axes.bar_label(bar, [label + end], padding=4, fontsize=8)
-    axes.set_yticks(range(len(results)), [result.case for result in results])
-    axes.set(xlim=(0, 1.8), ylim=(len(results) - 0.4, -0.6), xticks=[])
-    axes.set_title("Time against the fastest alternative (each pair has its own scale)", loc="left")
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    figure.savefig(path, dpi=150)
-
-
-def ratios(path: Path, results: list[Result]) -> None:
-    figure = Figure(figsize=(8, 4), layout="constrained")
-    axes = figure.subplots()
-    ranked = list(enumerate(sorted(results, key=lambda result: result.ratio or 0)))
-    for is_bound, marker, label in (False, "o", "measured"), (True, "^", "at least"):
-        if points := [(k, r.ratio) for k, r in ranked if is_bound == (not r.rival.seconds)]:
-            axes.scatter(*zip(*points, strict=True), s=18, c=OUR_COLOUR, marker=marker, label=label)
+    ranked = sorted(results, key=lambda result: -(result.ratio or result.default_ratio or 0))
+    races = {
+        "Equal accuracy, against the fastest other library": [
+            (result.ratio, result.rival) for result in ranked
+        ],
+        "Default settings, against scikit-learn": [
+            (result.default_ratio, result.row("sklearn default")) for result in ranked
+        ],
+    }
+    for (label, points), colour in zip(races.items(), (BLUE, ORANGE), strict=True):
+        axes.plot([], [], "o", color=colour, label=label)
+        for place, (ratio, peer) in enumerate(points):
+            if ratio:
+                axes.plot(place, ratio, "o" if peer.seconds else "^", color=colour, alpha=0.9)
     axes.axhline(1, color="black", linewidth=0.8)
-    axes.axhline(2, color=THEIR_COLOUR, linestyle="--")
-    axes.set(yscale="log", xticks=[], xlabel="problems, worst first")
+    axes.axhline(2, color=GREY, linestyle="--")
+    axes.set(yscale="log", xticks=[], ylabel="Their time over ours")
+    if are_named:
+        names = [result.case for result in ranked]
+        axes.set_xticks(range(len(names)), names, rotation=45, ha="right", fontsize=8)
+        axes.grid(axis="x", color="#eeeeee")
     axes.yaxis.set_major_formatter("{x:g}x")
-    axes.set_title("The fastest peer's time over ours: under 1x is a loss", loc="left")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
-    figure.savefig(path, dpi=150)
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    figure.savefig(path, dpi=130)

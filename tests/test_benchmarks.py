@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support import ROOT
 
+sys.path.append(str(ROOT))  # last, so that an installed package is not shadowed
 if sys.platform != "linux":
     pytest.skip("the benchmarks run on Linux", allow_module_level=True)
 pytest.importorskip("benchmarks", reason="the benchmarks are only in a clone")
@@ -89,4 +91,6 @@ def test_publishing_rewrites_only_the_rows_that_have_results():
     rows += [Row("sklearn", seconds=9e-3), Row("sklearn, one thread", seconds=4e-3)]
     fresh = "| `predict_proba`, one row | 1 | sklearn, one thread | 4 | 4.0 |\n"
     result = Result("predict", "one-row", rows=rows)
-    assert publish.rewritten(page + stale + kept, [result]) == page + fresh + kept
+    assert (
+        publish.rewritten(page + stale + kept, publish.named_rows([result])) == page + fresh + kept
+    )

@@ -6,7 +6,7 @@ Runs with one seed add to one JSON file, so a sweep can be run in slices.
 from .. import cache, report
 from ..options import race_parser
 from ..race import run_all
-from . import races
+from . import races, scaling
 from .recipes import MOST_WORK
 
 parser = race_parser("python -m benchmarks.sweep", __doc__, patience=1)
@@ -18,12 +18,12 @@ add("--only", type=int, nargs="+", metavar="INDEX", help="these problems instead
 add("--small", action="store_true", help="only fits that liblinear finishes in under 3 ms")
 add("--calls", nargs="+", choices=races.CALLS, default=["fit"], help="(default: fit)")
 add("--most-work", type=int, default=MOST_WORK, help="the cap on stored values times outputs")
-add("--scaling", action="store_true", help="only compare fits of n and 10 n rows")
+add("--scaling", action="store_true", help="only time problems beside ones ten times as large")
 add("-v", "--verbose", action="store_true", help="show every contestant")
 options = parser.parse_args()
 
 output = options.output or cache.folder("sweeps") / f"seed-{options.seed}.json"
-chosen = races.scaling() if options.scaling else races.drawn(options)
+chosen = scaling.races() if options.scaling else races.drawn(options)
 found = run_all(chosen, options, output, options.verbose or options.scaling)
-for name, value in report.sweep_statistics(found).items():
+for name, value in report.sweep_statistics([] if options.scaling else found).items():
     print(f"{value:>6}  {name}")

@@ -4,16 +4,17 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..options import Options
 from ..race import NamedRace, Race, remembered, run
-from ..races import cv, descent, fit, inference, models, path
-from ..worker import OURS, Contestant
+from ..races import cv, descent, fit, inference, many, models, path
+from ..worker import CORES
 from ..workloads import Workload
 from .data import make
 from .recipes import MOST_WORK, Recipe, draw
 
+N_RESAMPLES = 20
 SMALL_SECONDS = 3e-3
 SMALL_WORK = 1_000_000  # liblinear cannot so much as copy more values in that time
 
@@ -24,6 +25,7 @@ class Call(NamedTuple):
     penalty: str | None = "L2"
     layout: str | None = None
     binary: bool = False
+    is_plain: bool = False  # whether its race knows only an intercept and all the cores
 
 
 CALLS = {
@@ -31,6 +33,9 @@ CALLS = {
     "path": Call(path.race, 20, "L1"),
     "cv": Call(cv.race, 50),
     "summary": Call(inference.summary, 10, "none"),
+    "firth": Call(inference.firth, 100, "none", "C", binary=True, is_plain=True),
+    "fit_many": Call(partial(many.bootstrap, N_RESAMPLES), 100, layout="C", is_plain=True),
+    "multilabel": Call(partial(many.labels, n_labels=16), 10, layout="csr", is_plain=True),
     **{name: Call(partial(models.prediction, name)) for name in ("predict", "predict_proba")},
     **{name: Call(partial(models.file, name)) for name in ("save", "load")},
     **{
@@ -38,16 +43,6 @@ CALLS = {
         for name in descent.NUMPY_FUNCTIONS
     },
 }
-SCALED = [
-    Recipe(0, 0, 100_000, 21, 21, 2, "C", traits=("correlated", "unscaled")),
-    Recipe(0, 1, 20_000, 33, 33, 7, "F", "float32", ("heavy-tailed",)),
-    Recipe(0, 2, 30_000, 101, 101, 2, "frame", traits=("one-hot",), imbalance=100),
-    Recipe(0, 3, 20_000, 101, 101, 2, "C", traits=("correlated",), penalty="L1", C=0.1),
-    Recipe(0, 4, 20_000, 50_001, 30, 2, "csr"),
-    Recipe(0, 5, 10_000, 10_001, 20, 5, "csr"),
-    Recipe(0, 6, 20_000, 50_001, 30, 2, "csc", penalty="L1"),
-    Recipe(0, 7, 100, 10_001, 10_001, 2, "C"),
-]
 
 
 def drawn(options: Options) -> Iterator[NamedRace]:
@@ -61,6 +56,8 @@ def drawn(options: Options) -> Iterator[NamedRace]:
         recipes = (draw(options.seed, index, *kind) for index in indices)
         if name != "fit":  # few peers take weights
             recipes = (replace(recipe, weighted=False) for recipe in recipes)
+        if call.is_plain:
+            recipes = (replace(recipe, fit_intercept=True, threads=CORES) for recipe in recipes)
         if options.small and not options.only:
             recipes = filter(partial(_is_small, suite, options), recipes)
         for recipe in recipes if options.only else itertools.islice(recipes, options.count):
@@ -84,16 +81,3 @@ def _is_small(suite: str, options: Options, recipe: Recipe) -> bool:
     if any(row.note == "missing" for row in rows):
         raise SystemExit("--small needs liblinear-official.")
     return any(row.seconds and row.seconds < SMALL_SECONDS for row in rows)
-
-
-def scaling() -> Iterator[NamedRace]:
-    """Default fits, in which the ratio is the growth in time."""
-    sizes = {OURS: 1, "ten times the rows": 10}
-    contestants = [Contestant(name, OURS, partial(_set_up_scaled, n)) for name, n in sizes.items()]
-    for recipe in SCALED:
-        yield "scaling", str(recipe.index), partial(Race, recipe, contestants)
-
-
-def _set_up_scaled(factor: int, recipe: Recipe) -> Callable[..., Any]:
-    w = make(replace(recipe, rows=factor * recipe.rows)).given
-    return fit.set_up(fit.fit_ours, w.n_threads, w)
