@@ -19,6 +19,11 @@ def correlated(*shape, n_classes=2):
     return [(X + 3 * X[:, :1] + np.roll(X, 1, axis=1), y)]
 
 
+def tall_and_heavy_tailed():
+    X, y = draw(12_000, 150)
+    return [(np.exp(2 * X), y)]
+
+
 def heavy_tailed():
     for seed in range(8):
         X, y = draw(100, 30, seed, n_classes=5)
@@ -89,6 +94,7 @@ MECHANISMS = {
     "continuation": ({"OVERSHOT_STEP": 0}, conflicting, {"C": 1e6}),
     "longer steps": ({"LONGEST_STEP": 1}, lambda: [draw(50, 60)], {"C": 1e8}),
     "damping": ({"LEAST_DAMPING": 0, "MOST_DECREASE": np.inf}, heavy_tailed, lasso(1e3)),
+    "larger samples": ({"SAMPLED_DECREASE": 0}, tall_and_heavy_tailed, lasso(1)),
     "momentum": ({"MOMENTUM_DELAY": NEVER}, partial(text, 700, 5000, 13, 4), lasso(12)),
     "greedy rounds": ({"GREEDY_ROUNDS": 0}, partial(text, 3000, 20_000, 2, 30), lasso(3)),
     "subspace solves": ({"SUBSPACE_PER_EPOCH": 0}, partial(text, 500, 2500, 2, 10), lasso(400)),
@@ -157,3 +163,15 @@ def test_a_small_fit_runs_no_python_between_its_steps(l1_ratio, n_classes):
     (few_steps, few_calls), (steps, calls) = count_calls(0.3), count_calls(1e-7)
     assert steps > few_steps
     assert calls == few_calls
+
+
+def test_a_loose_fit_rules_out_separation_without_a_search(tune, solvers):
+    tune(PRODUCTS=0)  # for conjugate gradients, which have no factor to rule it out with
+    X, y = draw(3000, 100)
+    X[:20, 0] = 8 * y[:20] - 4  # rows with little loss
+    model = LogisticRegression(C=np.inf, tol=0.1)
+    assert model.fit(sparse.csr_array(X), y).converged_
+    assert not solvers[-1].may_be_separated
+    tune(SEPARATION_GAP=1)
+    assert model.fit(sparse.csr_array(X), y).converged_
+    assert solvers[-1].may_be_separated

@@ -27,6 +27,7 @@ MOST_SMALL_STEPS = 12  # that may pass before the decrease falls to a quarter
 SETTLED_DECREASE = 1e-6  # of the value: all that is left may be a separation
 MOST_SETTLED_STEPS = 6  # a finite optimum is usually certified within so many
 SATURATED_LOSS = 1e-10  # of the value: the floors can hide a row with less loss
+SEPARATION_GAP = 1e-8  # the default's, at which a search for separation is seldom needed
 DECREASE_MARGIN = 100  # a predicted decrease, times this, stands in for a gap
 
 # The line search. Slopes are shares of the first.
@@ -106,6 +107,7 @@ DAMPING_DECAY = 3  # faster, and every other step is wasted on text
 MOST_DECREASE = 4  # times the value, which is more than any step can gain
 OUTDATING_DRIFT = 2e-2  # of the value, lost since a Hessian was taken
 HESSIAN_LIFE = 6  # steps, in which a sound one gains all the digits that are wanted
+SAMPLED_DECREASE = 1e-2  # of the value: a smaller step fails only through a poor sample
 MOST_GRAM_STEPS = 40  # on sampled Hessians
 GRAM_ACCURACY = 1e-5  # of the first epoch's progress; epochs are cheap there
 TERMS_PER_EPOCH = 40  # a Cholesky factor costs about one epoch for each so many coefficients

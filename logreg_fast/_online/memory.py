@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._inputs.training_set import TrainingSet
 from .._solvers.solution import Solution
 from .._typing import Array, Floats
@@ -28,6 +30,10 @@ def memory_of_fit(solution: Solution, training: TrainingSet, C: float) -> dict[s
     if curvature.ndim == 3:
         sums = curvature[0], curvature[-1], data.family.n_outputs
         curvature = Diagonal.of(*sums, data.design.has_intercept).packed()
+        if solution.terms is not None:
+            tables = curvature
+            curvature = np.zeros((len(tables), data.design.n_terms, sums[2]), tables.dtype)
+            curvature[:, solution.terms] = tables
     return {
         "_memory_": (curvature, training.centre, C, solution.value),
         "_weight_": training.sample_weight(),

@@ -36,10 +36,7 @@ class Compaction:
         coefficients = self._whole.penalty.within_bounds(self._spread(solution.coefficients))
         if separation := solution.separation:
             separation = separation._replace(rays=list(map(self._spread, separation.rays)))
-        if (tables := solution.curvature) is not None:
-            tables = np.array([self._spread(each.ravel()) for each in tables])
-            tables = tables.reshape(len(tables), -1, self._whole.n_outputs)
-        return replace(solution, coefficients=coefficients, separation=separation, curvature=tables)
+        return replace(solution, coefficients=coefficients, separation=separation, terms=self.terms)
 
     def _spread(self, values: Floats) -> Floats:
         whole = np.zeros(self._whole.size)

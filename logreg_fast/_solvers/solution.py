@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._typing import Floats, Report
+from .._typing import Floats, Indices, Report
 
 
 @dataclass(slots=True)
@@ -32,3 +32,4 @@ class Solution:
     converged: bool
     separation: Separation | None = None
     curvature: Floats | None = None  # as `core.Solver.curvature` gives it, if it was asked for
+    terms: Indices | None = None  # those that `curvature` has, if the empty ones were left out

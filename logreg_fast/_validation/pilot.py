@@ -48,6 +48,13 @@ class _Fold:
         self._coefficients = solve(objective, stopping, self._coefficients).coefficients
         return -self._score(self._coefficients)
 
+    def is_all_but_unpenalised(self) -> bool:
+        """Any further change in the held-out loss then comes from the roughness of the fits."""
+        ridge, lasso = self._penalty.parts()[:2] / self._C
+        sizes = np.abs(self._coefficients)
+        penalty = np.sum((ridge * sizes / 2 + lasso) * sizes)
+        return bool(penalty < tuning.NEGLIGIBLE_GAIN * self._null_loss)
+
     def holds_back_signal(self) -> bool:
         """Whether the coefficients that the penalty still dominates have something to gain.
 
@@ -91,7 +98,10 @@ def _follow(folds: tuple[_Fold, ...]) -> Span | None:
     while len(losses) < tuning.MOST_PILOT_POINTS:
         C = math.ldexp(1, min(first + _STEP * len(losses), 1000))
         losses = np.append(losses, np.mean([fold.loss_at(C) for fold in folds]))
-        if _has_ended(losses) and not any(fold.holds_back_signal() for fold in folds):
+        is_free = len(losses) > tuning.FLAT_POINTS and all(
+            fold.is_all_but_unpenalised() for fold in folds
+        )
+        if (is_free or _has_ended(losses)) and not any(fold.holds_back_signal() for fold in folds):
             break
     middle = int(np.argmax(losses <= (losses[0] + losses.min()) / 2))
     best, last = _vertex(losses), len(losses) - 1

@@ -83,7 +83,7 @@ cdef class NewtonCG(Method):
         self.step = NULL
         if not self.hessian.is_sound():  # with no direction, the next method takes over
             clear(out, self.objective.size)
-            self.unexplained, self.is_outgrown = INFINITY, True
+            self.unexplained, self.is_spent, self.is_outgrown = INFINITY, True, True
             return 0
         if self.is_new and self.is_already_solved(point, target, out):
             self.is_new = False

@@ -99,6 +99,8 @@ cdef class Newton(Workspace):
         self.decrease = -self.objective.penalty.slope(
             self.point.coefficients, self.point.gradient, self.direction
         ) / 2
+        if method.is_spent and self.decrease == 0 and self.next_stage():  # it found no direction
+            return -1
         cdef bint has_steps = self.n_iter < self.stopping.max_iter
         cdef bint can_step = not self.has_stalled() and has_steps
 

@@ -92,8 +92,11 @@ cdef class GramNewton(ProximalNewton):
         return 0
 
     cdef bint is_outdated(self, Point point) noexcept nogil:
-        # Slow progress means that the sample has missed something.
-        if self.age > tuning.HESSIAN_LIFE + 2 * self.stage.refresh_cost:
+        # Slow progress means that the sample has missed something. So does a small step that breaks
+        # its promise, since the true Hessian hardly changes along it.
+        cdef bint is_wrong = point.value > self.acceptable_value
+        is_wrong &= self.decrease < tuning.SAMPLED_DECREASE * point.value
+        if is_wrong or self.age > tuning.HESSIAN_LIFE + 2 * self.stage.refresh_cost:
             self.stage.n_samples *= tuning.SAMPLE_GROWTH
             return True
         # The more steps this Hessian has already needed, the less drift is put up with.

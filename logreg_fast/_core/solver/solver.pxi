@@ -109,6 +109,13 @@ cdef class Solver(Workspace):
         self.line_up(guess)
         self.stopping.watches_divergence = self.can_separate()
         self.status = <Status>self.newton.solve(self.stopping)
+        # A smaller gap may rule out separation, for far less than a search for rays would cost.
+        if self.status == CONVERGED and self.stopping.gap > tuning.SEPARATION_GAP:
+            if self.check_separable():
+                self.newton.stopping = Stopping(
+                    tuning.SEPARATION_GAP, 0, self.stopping.max_iter, True, False, 0
+                )
+                self.newton.run()
         return 0
 
     @cython.final
