@@ -165,13 +165,11 @@ def test_a_small_fit_runs_no_python_between_its_steps(l1_ratio, n_classes):
     assert calls == few_calls
 
 
-def test_a_loose_fit_rules_out_separation_without_a_search(tune, solvers):
-    tune(PRODUCTS=0)  # for conjugate gradients, which have no factor to rule it out with
-    X, y = draw(3000, 100)
-    X[:20, 0] = 8 * y[:20] - 4  # rows with little loss
+def test_a_loose_fit_rules_out_separation_without_trial_fits(tune, solvers):
+    X, y = draw_text(8000, 400, 2, 60)
     model = LogisticRegression(C=np.inf, tol=0.1)
-    assert model.fit(sparse.csr_array(X), y).converged_
-    assert not solvers[-1].may_be_separated
+    assert model.fit(X, y).converged_
+    assert len(solvers) == 1
     tune(SEPARATION_GAP=1)
-    assert model.fit(sparse.csr_array(X), y).converged_
-    assert solvers[-1].may_be_separated
+    assert model.fit(X, y).converged_
+    assert len(solvers) > 2
