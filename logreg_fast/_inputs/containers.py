@@ -47,6 +47,18 @@ def is_categorical(values: Any) -> bool:
     return str(dtype).lower().startswith(("categor", "enum", "dictionary"))
 
 
+def factorized(values: Any, n_rows: int) -> tuple[Array, Array] | None:
+    """Codes and distinct values, if pandas holds these as text or categories and none is missing.
+
+    That makes no Python object for each row.
+    """
+    is_pandas = type(values).__module__.startswith("pandas") and np.shape(values) == (n_rows,)
+    if not (is_pandas and values.dtype.name in ("category", "str", "string")):
+        return None
+    codes, distinct = getattr(values, "array", values).factorize()
+    return (codes, np.asarray(distinct)) if codes.min() >= 0 else None
+
+
 def require_in_memory(X: Any) -> None:
     """Refuse a source of rows without reading it, since it may be huge, endless or good once."""
     if isinstance(X, (str, bytes, os.PathLike)):

@@ -1,6 +1,6 @@
 """How the columns of a frame become those of a matrix. Learning and applying are separate steps."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, NoReturn, Self, TypeAlias
@@ -25,6 +25,11 @@ _PLAIN_TYPES = {TEXT: str, NUMBERS: int}  # whose levels `str` spells
 
 # Whether the column of the frame with this position and name has no penalty.
 IsFree: TypeAlias = Callable[[int, str], bool]
+
+
+def free_columns(penalised: bool, exempt: Container[object]) -> IsFree:
+    """All of them, unless `penalised`; and then those whose names or positions are `exempt`."""
+    return lambda position, name: not penalised or position in exempt or name in exempt
 
 
 @dataclass(frozen=True)

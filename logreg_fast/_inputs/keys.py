@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.core import rank_small_integers
 from .._typing import Array, Indices
-from .containers import as_array
+from .containers import as_array, factorized
 from .labels import distinct_values, exact, find_missing, from_list, in_order, positions
 
 _EXACT_RANKS = 1 << 24  # in a float32
@@ -14,12 +14,10 @@ _EXACT_RANKS = 1 << 24  # in a float32
 
 def read_keys(values: Any, name: str, n_rows: int) -> tuple[Array, Indices]:
     """The sorted distinct keys, and each row's position among them."""
-    is_pandas = type(values).__module__.startswith("pandas") and np.shape(values) == (n_rows,)
-    if is_pandas and values.dtype.name in ("category", "str", "string"):  # no object for each row
-        codes, distinct = getattr(values, "array", values).factorize()
-        if codes.min() >= 0:
-            keys, places = read_keys(np.asarray(distinct), name, len(distinct))
-            return keys, places.take(codes)
+    if coded := factorized(values, n_rows):
+        codes, distinct = coded
+        keys, places = read_keys(distinct, name, len(distinct))
+        return keys, places.take(codes)
     array = from_list(values) if isinstance(values, list | tuple) else as_array(values)
     if array.shape not in ((n_rows,), (n_rows, 1)):
         raise ValueError(

@@ -10,18 +10,17 @@ from .._core.core import rank_small_integers
 from .._typing import Array, ArrayLike, Indices
 from ..exceptions import DataConversionWarning, warn
 from .columns import listed
-from .containers import as_array
+from .containers import as_array, factorized
+from .levels import is_missing
 from .row_numbers import row_number
 from .targets import find_fraction, refuse_fractions, require_few_logits
 
 
 def read_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
     """`encode_labels` of `as_labels`, with no Python object for each row of pandas' text."""
-    is_pandas = type(y).__module__.startswith("pandas") and np.shape(y) == (n_rows,)
-    if is_pandas and y.dtype.name in ("category", "str", "string"):
-        codes, distinct = getattr(y, "array", y).factorize()
-        distinct = np.asarray(distinct)
-        is_complete = codes.min() >= 0 and not np.any(find_missing(distinct))
+    if coded := factorized(y, n_rows):
+        codes, distinct = coded
+        is_complete = not np.any(find_missing(distinct))
         if is_complete and find_fraction(distinct) is None:  # or else the error needs the rows
             classes, indices = _encode(distinct, n_rows)
             return classes, indices.take(codes)
@@ -214,11 +213,6 @@ def in_order(distinct: Array, name: str = "y") -> Array:
 def find_missing(labels: Array) -> Array | None:
     if labels.dtype.kind in "fmM":
         return ~np.isfinite(labels)
-    if labels.dtype.kind in "OT" and any(map(_is_missing, set(labels.tolist()))):
-        return np.array([_is_missing(label) for label in labels.tolist()])
+    if labels.dtype.kind in "OT" and any(map(is_missing, set(labels.tolist()))):
+        return np.array([is_missing(label) for label in labels.tolist()])
     return None
-
-
-def _is_missing(label: Any) -> bool:
-    # NaN and NaT differ from themselves, and pandas' NA compares to NA.
-    return label is None or not isinstance(same := label == label, bool | np.bool_) or not same

@@ -10,7 +10,8 @@ TEXT, NUMBERS = "text", "numbers"
 
 
 def is_missing(value: object) -> bool:
-    return value is None or bool(value != value)
+    # NaN and NaT differ from themselves, and pandas' NA compares to NA.
+    return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
 
 
 def is_number(value: object) -> bool:

@@ -12,7 +12,7 @@ from .._problem.observations import Observations
 from .._problem.rows import Rows
 from .._typing import Array, ArrayLike, Floats
 from .block import Arguments, Block, Centres
-from .encoding import Encoding
+from .encoding import Encoding, free_columns
 from .features import find_fault
 from .frames import Reader, is_dask
 from .metadata import EncodingPlan, Metadata, decide
@@ -154,10 +154,7 @@ def read_training_set(
     `reader`, no encoding is learned; a `Preparation` says how to learn one.
     """
     arguments = Arguments(X, y, sample_weight, offset, trials)
-    has_class_weights = class_weight is not None
-
-    def is_free(position: int, name: str) -> bool:
-        return not penalised or position in exempt or name in exempt
+    has_class_weights, is_free = class_weight is not None, free_columns(penalised, exempt)
 
     def plan_from(metadata: Metadata) -> EncodingPlan:
         return decide(metadata, is_free, class_weight, fit_intercept, as_given)

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -119,14 +118,10 @@ class Fitter:
         n_weights = problems.whole.n_columns * self._n_outputs
         if self._penalty.at(self._Cs.max()).is_zero()[:n_weights].any():
             return None
-        parts = (np.reshape(part, (-1, problems.n_rows)) for part in problems.weights.in_parts())  # type: ignore[arg-type]
-        mean = reduce(np.add, (part.sum(axis=0) for part in parts)) / problems.n_models
-        if (trials := problems.labels.take(range(1)).trials) is not None:
-            mean *= trials
-        encoded = problems.piece(range(1)).encoded(0)._replace(weights=mean)
+        encoded = problems.piece(range(1)).encoded(0)._replace(weights=problems.mean_weights())
         pooled = Solutions.blank(1, self._n_outputs, problems.whole.n_columns, False)
         with suppress(NotFiniteError):  # the first model says where
-            self._solve(encoded, float(np.median(self._Cs)), None, pooled, 0)
+            self._solve(encoded, None, float(np.median(self._Cs)), None, pooled, 0)
         is_sound = pooled.gaps[0] < np.inf and pooled.status[0] == CONVERGED
         return (pooled.coefs[0], pooled.intercepts[0]) if is_sound else None
 
@@ -148,7 +143,7 @@ class Fitter:
         starts = None
         if self._start is not None:
             starts = np.tile(whole.from_model(*self._start), (len(models), 1))
-        batch = core.Batch(whole.data, *piece.dense(), None, SPREAD_OUT)  # type: ignore[arg-type]
+        batch = core.Batch(whole.data, *piece.dense()[:-1], None, SPREAD_OUT)  # type: ignore[arg-type]
         has_errors = found.errors is not None
         fits = batch.solve(self._penalty, self._Cs[at], starts, self._stopping, None, has_errors)
         found.coefs[at], found.intercepts[at] = whole.to_models(fits.tables, None)
@@ -177,9 +172,10 @@ class Fitter:
         self, piece: Piece, k: int, model: int, start: tuple[Floats, Floats] | None
     ) -> None:
         problems, encoded = self._problems, piece.encoded(k)
+        factors = None if piece.class_factors is None else piece.class_factors[k]
         with naming(problems.subject(model)):
             try:
-                self._solve(encoded, self._Cs[model], start, self._found, model)
+                self._solve(encoded, factors, self._Cs[model], start, self._found, model)
             except NotFiniteError:
                 X = problems.X if problems.has_groups else encoded.X  # to count rows as given
                 overflow = ValueError(f"The fit overflowed: {TOO_EXTREME}.")
@@ -189,6 +185,7 @@ class Fitter:
     def _solve(
         self,
         encoded: Encoded,
+        class_factors: Floats | None,
         C: float,
         start: tuple[Floats, Floats] | None,
         found: Solutions,
@@ -205,7 +202,8 @@ class Fitter:
             found.coefs[at], found.gaps[at], found.status[at] = 0, np.inf, ONE_CLASS
             found.intercepts[at] = PresentClasses(present, len(plan.classes)).certain_logits()
             return
-        training = TrainingSet(plan.classes, data, *centres, plan.encoding, None).on_rows(data)
+        training = TrainingSet(plan.classes, data, *centres, plan.encoding, class_factors)
+        training = training.on_rows(data)
         is_shared = training.present is None and not self._has_own_penalties
         penalty = self._penalty if is_shared else self._read_penalty(training)
         first = None if start is None else training.from_model(*start)

@@ -1,6 +1,6 @@
 """The data of many models, checked once and handed out a few models at a time."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import reduce
 from itertools import chain
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from .._inputs.block import Arguments, Block, Encoded
 from .._inputs.containers import is_categorical
 from .._inputs.counts import Targets, read_targets
+from .._inputs.encoding import free_columns
 from .._inputs.features import as_features
 from .._inputs.frames import read_features, refuse_dask
 from .._inputs.keys import read_keys, split_off_column
@@ -31,7 +32,7 @@ ONE_THREAD = Threads(1)
 
 
 class Piece(NamedTuple):
-    """Some models, as `core.Batch` takes them."""
+    """Some models. `core.Batch` takes all of it but the class factors."""
 
     X: Features
     rows: Indices | None
@@ -39,6 +40,7 @@ class Piece(NamedTuple):
     labels: Array
     weights: Floats | None
     offsets: Floats | None
+    class_factors: Floats | None = None  # models x classes, which `weights` include
 
     def own(self, values: Any, k: int) -> Any:
         """Model k's part of an array, which may be shared."""
@@ -52,7 +54,9 @@ class Piece(NamedTuple):
         else:
             view = Design(self.X, None, False, ONE_THREAD, self.own(self.rows, k))
             X = view.take_columns(np.arange(view.n_columns)).X
-        return Encoded(X, *(self.own(each, k) for each in self[3:]))
+        return Encoded(
+            X, *(self.own(each, k) for each in (self.labels, self.weights, self.offsets))
+        )
 
     def dense(self) -> "Piece":
         """With a dense copy of the rows that these models use."""
@@ -112,10 +116,6 @@ class Problems:
             else PerModelCounts(y, trials, self.n_rows)
         )
         self.weights = PerModel(sample_weight, "sample_weight", self.n_rows, as_some_weights)
-
-        def is_free(position: int, name: str) -> bool:
-            return not penalised or position in exempt or name in exempt
-
         known = None if classes is None else [Targets(classes, np.arange(len(classes)))]
         is_declared = (
             bool(known) or trials is not None or (self.labels.is_shared and is_categorical(y))
@@ -126,10 +126,9 @@ class Problems:
         )
         metadata = reduce(Metadata.merged, (block.metadata(False) for block in blocks))
         if preparation is not None:
-            weights = self.weights.take(range(1)) if self.weights.is_shared else None
-            metadata = metadata._replace(
-                tally=Tally.of(preparation, features, weights, self.n_rows)
-            )
+            tally = Tally.of(preparation, features, self.mean_weights(), self.n_rows)
+            metadata = metadata._replace(tally=tally)
+        is_free = free_columns(penalised, exempt)
         self.plan = plan = decide(metadata, is_free, None, fit_intercept, False)
         self.X = Block(features, schema, plan.classes, np.empty(0), None, None).encoded(plan).X
         self.offsets = PerModel(
@@ -146,8 +145,12 @@ class Problems:
         self.has_offsets = offset is not None
 
     def _blank_targets(self) -> Array:
+        """Every row is in the first class."""
         like = self.labels.take(range(1)).targets
-        return np.zeros((self.n_rows, *like.shape[1:]), like.dtype)
+        targets = np.zeros((self.n_rows, *like.shape[1:]), like.dtype)
+        if targets.ndim == 2:  # a row with no share in any class would have no weight
+            targets[:, 0] = 1
+        return targets
 
     def _read_offsets(self, offset: Any, n_rows: int) -> Floats | None:
         return None if offset is None else as_offsets(offset, n_rows, self.plan.family.n_outputs)
@@ -192,6 +195,19 @@ class Problems:
         }
         return {name for name, is_shared in are_shared.items() if not is_shared}
 
+    def mean_weights(self) -> Floats:
+        """Each row's weight times its trials, both averaged over the models."""
+
+        def mean(parts: Iterable[Floats | None], n_models: int) -> Floats:
+            tables = (np.ones(self.n_rows) if part is None else part for part in parts)
+            total: Floats = reduce(np.add, (t.reshape(-1, self.n_rows).sum(axis=0) for t in tables))
+            return total / n_models
+
+        weights = mean(self.weights.in_parts(), self.weights.n_models)
+        if isinstance(self.labels, PerModelCounts):
+            weights *= mean((part.trials for part in self.labels.in_parts()), self.labels.n_models)
+        return weights
+
     def subject(self, model: int, noun: str = "model") -> str:
         """What a message calls it."""
         if self.has_groups:
@@ -231,13 +247,15 @@ class Problems:
 
     def _with_class_weights(self, piece: Piece, models: range) -> Piece:
         family, targets, weights = self.plan.family, [], []
+        factors = np.zeros((len(models), family.n_classes))
         for k, model in enumerate(models):
             own = piece.own(piece.labels, k), piece.own(piece.weights, k)
-            factors = totals = family.class_totals(*own)
-            if totals.any():
+            if (totals := family.class_totals(*own)).any():
                 with naming(self.subject(model)):
-                    factors = class_factors(self._class_weight, self.plan.classes, totals)
-            reweighted = family.with_class_factors(*own, factors)
+                    factors[k] = class_factors(self._class_weight, self.plan.classes, totals)
+            reweighted = family.with_class_factors(*own, factors[k])
             targets.append(reweighted[0])
             weights.append(reweighted[1])
-        return piece._replace(labels=np.concatenate(targets), weights=np.concatenate(weights))
+        return piece._replace(
+            labels=np.concatenate(targets), weights=np.concatenate(weights), class_factors=factors
+        )
