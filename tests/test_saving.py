@@ -355,6 +355,63 @@ def test_a_damaged_search_is_refused(name, node, path):
         load(path)
 
 
+@pytest.mark.parametrize(
+    ("kind", "change", "message"),
+    [
+        ("LogisticRegression", lambda fitted: fitted.pop("_means_"), "_means_"),
+        ("LogisticRegression", lambda fitted: fitted.update(multilabel_=False), "multilabel_"),
+        ("MultiLabelLogisticRegression", lambda fitted: fitted.pop("multilabel_"), "multilabel_"),
+    ],
+)
+def test_attributes_must_suit_each_other_and_the_estimator(kind, change, message, path):
+    damage(getattr(logreg_fast, kind)().fit(X, Y), path, change)
+    with pytest.raises(ValueError, match=f"Cannot load .*{message}"):
+        load(path)
+
+
+def test_a_memory_with_no_intercept_cannot_be_centred(path):
+    def centre(fitted):
+        fitted["_memory_"]["tuple"][1] = array("<f8", [3], [1.0] * 3)
+
+    damage(LogisticRegression(fit_intercept=False).fit(X, Y), path, centre)
+    with pytest.raises(ValueError, match=r"Cannot load .*_memory_"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "node"),
+    [
+        ("n_iters_", array("<i8", [2], [1, 2**31])),
+        ("n_iters_", array("<f8", [2], [1, {"float": "nan"}])),
+        ("keys_", array("|O", [2], [[0], [1]])),
+        ("keys_", array("<i8", [2], [1, 1])),
+        ("has_groups_", "no"),
+    ],
+)
+def test_many_damaged_models_are_refused(name, node, path):
+    damage(logreg_fast.fit_many(X, Y, C=[1, 2]), path, lambda fitted: fitted.update({name: node}))
+    with pytest.raises(ValueError, match=f"Cannot load .*{name}"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("tol", 10**400), *((name, np.timedelta64(1, "s")) for name in ("C", "max_iter", "n_jobs"))],
+    ids=lambda each: f"{each!s:.10}",
+)
+def test_a_loaded_parameter_is_checked_when_it_is_used(name, value, model, path):
+    model.set_params(**{name: value}).save(path)
+    with pytest.raises(ValueError, match=f"^{name} "):
+        load(path).partial_fit(X, Y)
+
+
+def test_a_label_may_be_too_large_for_a_float(path):
+    labels = np.array([Fraction(1), Fraction(10**400)])
+    LogisticRegression().fit(X, labels[Y]).save(path)
+    expected = labels[LogisticRegression().fit(X, Y).partial_fit(X, Y).predict(X)]
+    assert_same(load(path).partial_fit(X, labels[Y]).predict(X), expected)
+
+
 def test_names_must_match_the_encoding(path):
     model = LogisticRegression().fit(pd.DataFrame(X, columns=list("abc")), Y)
     damage(model, path, lambda fitted: fitted["feature_names_in_"]["array"]["values"].reverse())

@@ -7,11 +7,15 @@ import numpy as np
 
 # The built-in types come first, since a test against an abstract one is slow.
 _NUMBERS, _INTEGERS, _BOOLEANS = (float, int, Real), (int, Integral), (bool, np.bool_)
+_NO_NUMBERS = (bool, np.timedelta64)  # though Python and NumPy count them among the integers
 
 
 def positive(value: object, name: str, *, zero: bool = False, infinity: bool = False) -> float:
-    if isinstance(value, _NUMBERS) and not isinstance(value, bool):
-        number = float(value)
+    if isinstance(value, _NUMBERS) and not isinstance(value, _NO_NUMBERS):
+        try:
+            number = float(value)
+        except OverflowError:
+            raise ValueError(f"{name} is too large for a float.") from None
         if 0 < number < math.inf or (zero and number == 0) or (infinity and number == math.inf):
             return number
     wanted = "a finite number, zero or more" if zero else "a positive number"
@@ -21,7 +25,7 @@ def positive(value: object, name: str, *, zero: bool = False, infinity: bool = F
 def count(value: object, name: str, least: int = 0) -> int:
     """A whole number. 1e4 is one, since people write iteration counts that way."""
     is_whole = value.is_integer() if isinstance(value, float) else isinstance(value, _INTEGERS)
-    if is_whole and not isinstance(value, bool) and int(value) >= least:  # type: ignore[call-overload]
+    if is_whole and not isinstance(value, _NO_NUMBERS) and int(value) >= least:  # type: ignore[call-overload]
         return int(value)  # type: ignore[call-overload,no-any-return]
     raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
 
@@ -45,7 +49,7 @@ def is_verbose(verbose: object) -> bool:
 def thread_count(n_jobs: object) -> int | None:
     if n_jobs is None:
         return None
-    if isinstance(n_jobs, _INTEGERS) and n_jobs != 0:
+    if isinstance(n_jobs, _INTEGERS) and not isinstance(n_jobs, np.timedelta64) and n_jobs != 0:
         return int(n_jobs)
     raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
 

@@ -25,7 +25,7 @@ def find_fraction(classes: Array) -> object | None:
     if classes.dtype.kind not in "fO":
         return None
     fractional = (c for c in classes if is_number(c) and not isinstance(c, Integral))
-    return next((c for c in fractional if float(c) % 1), None)
+    return next((c for c in fractional if abs(c) == np.inf or c != int(c)), None)
 
 
 def refuse_fractions(classes: Array, labels: Array) -> None:

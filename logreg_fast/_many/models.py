@@ -14,11 +14,12 @@ import numpy as np
 from .._annotations import Label, pandas
 from .._caching import cached_property
 from .._help import inherit_descriptions, public_names
+from .._inputs import settings
 from .._inputs.features import as_features, explain_not_finite
 from .._inputs.frames import refuse_dask
 from .._inputs.keys import index_of_keys, read_keys, split_off_column
 from .._inputs.labels import exact
-from .._inputs.numbers import require_finite
+from .._inputs.numbers import require, require_finite
 from .._logistic import LogisticRegression
 from .._problem.family import family_with_outputs
 from .._problem.objective import NotFiniteError
@@ -160,7 +161,7 @@ class ManyModels(Saveable):
         return len(self.keys)
 
     def __iter__(self) -> Iterator[LogisticRegression]:
-        return map(self.__getitem__, range(len(self)))
+        return map(self._model_at, range(len(self)))
 
     def __contains__(self, key: object) -> bool:
         return exact(key) in self._positions
@@ -173,6 +174,14 @@ class ManyModels(Saveable):
         if not -len(self) <= (k := operator.index(index)) < len(self):
             advice = " To find a model by its key, call model_for." * self._has_groups
             raise IndexError(f"There are {len(self)} models, and none at position {k}.{advice}")
+        if self._has_groups and self._positions.get(k, k) != k:
+            raise ValueError(
+                f"{k} is both a key and a position. Write model_for({k}) for the key, or "
+                f"model_for(keys[{k}]) for the position."
+            )
+        return self._model_at(k)
+
+    def _model_at(self, k: int) -> LogisticRegression:
         model = deepcopy(self._shared).set_params(C=float(self.Cs[k]))
         model.coef_, model.intercept_ = self.coefs[k].copy(), self.intercepts[k].copy()
         model.converged_, model.gap_ = bool(self.status[k] == CONVERGED), float(self.gaps[k])
@@ -208,7 +217,7 @@ class ManyModels(Saveable):
         """
         if exact(key) not in self._positions:
             raise KeyError(f"No model has the key {key!r}.")
-        return self[self._positions[exact(key)]]
+        return self._model_at(self._positions[exact(key)])
 
     def decision_function(
         self,
@@ -442,5 +451,10 @@ class ManyModels(Saveable):
                 raise ValueError(f"{name}_ must hold numbers.")
         for name in "coefs_", "intercepts_":
             require_finite(fitted[name].reshape(tables[0], -1), name)
+        steps = fitted["n_iters_"]
+        require((steps >= 0) & (steps < 2**31), steps, "n_iters_", "count iterations")
+        settings.flag(fitted.get("has_groups_"), "has_groups_")
+        if len(read_keys(fitted["keys_"], "keys_", tables[0])[0]) < tables[0]:
+            raise ValueError("keys_ must be distinct.")
         if not all(status in STATUSES for status in fitted["status_"].tolist()):
             raise ValueError(f"status_ must hold only {STATUSES}.")

@@ -90,6 +90,7 @@ class MultiLabelLogisticRegression(Deployable):
     array([[0.19, 0.81]])
     """
 
+    _fits_labels_apart = True
     multilabel_: bool
     status_: Array
     converged_: bool

@@ -17,19 +17,21 @@ from .._typing import Array
 _SEARCH = ("Cs_", "l1_ratios_", "scores_", "_packed_paths_", "_has_intercept_")
 
 
-def check_fitted(fitted: Mapping[str, Any]) -> None:
+def check_fitted(fitted: Mapping[str, Any], fits_labels_apart: bool) -> None:
     """Raise ValueError unless the attributes describe one model, or there are none."""
     if not fitted:
         return
+    if ("multilabel_" in fitted) != fits_labels_apart:
+        raise ValueError("multilabel_ belongs to a MultiLabelLogisticRegression, and to no other.")
     is_multilabel = settings.flag(fitted.get("multilabel_", False), "multilabel_")
     n_classes = _count_classes(_array(fitted, "classes_", 1), 1 if is_multilabel else 2)
     n_outputs = n_classes if is_multilabel else family_for(n_classes).n_outputs
     n_features = settings.count(fitted.get("n_features_in_"), "n_features_in_", least=1)
     width = _encoded_width(fitted["encoding_"], n_features) if "encoding_" in fitted else n_features
     shapes = {"coef_": (n_outputs, width), "intercept_": (n_outputs,)}
-    if "_means_" in fitted:
+    if "_means_" in fitted or "_weight_" in fitted:  # the second is the weight behind the first
         shapes["_means_"] = (width,)
-        _numbers(fitted["_means_"], "_means_")
+        _numbers(fitted.get("_means_"), "_means_")
     settings.positive(fitted.get("_weight_", 1.0), "_weight_")
     if "feature_names_in_" in fitted:
         shapes["feature_names_in_"] = (n_features,)
@@ -88,10 +90,9 @@ def _check_memory(memory: object, n_outputs: int, width: int) -> None:
     """What `partial_fit` goes on from."""
     match memory:
         case (np.ndarray() as curvature, None | np.ndarray() as centre, float(C), float(value)):
-            sizes = [(width + n) * n_outputs for n in (0, 1)]
-            shapes = [(size, size) for size in sizes] + [
-                (1 + n, width + n, n_outputs) for n in (0, 1)
-            ]
+            n_intercepts = (0, 1) if centre is None else (1,)  # only an intercept allows centring
+            wholes = [((width + n) * n_outputs,) * 2 for n in n_intercepts]
+            shapes = wholes + [(1 + n, width + n, n_outputs) for n in n_intercepts]
             arrays = [curvature, *([] if centre is None else [centre]), np.array([C, value])]
             fits = curvature.shape in shapes and (centre is None or centre.shape == (width,))
             if fits and C > 0 and all(a.dtype.kind == "f" and np.isfinite(a).all() for a in arrays):

@@ -28,6 +28,8 @@ _ESTIMATORS: dict[str, type["Saveable"]] = {}  # all that a file can ask for
 class Saveable:
     """An estimator made of its constructor's parameters and of attributes that end in "_"."""
 
+    _fits_labels_apart = False
+
     def __init_subclass__(cls, is_base: bool = False, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if cls.__module__.startswith("logreg_fast.") and not is_base:
@@ -101,7 +103,7 @@ class Saveable:
         fitted = {name: value for name, value in state.items() if _is_fitted_name(name)}
         if is_sparse(fitted.get("coef_")):
             raise ValueError("coef_ is a sparse matrix. Call densify() before save.")
-        check_fitted(fitted)
+        check_fitted(fitted, self._fits_labels_apart)
         return {name: state[name] for name in _defaults(type(self))}, fitted
 
     @classmethod
@@ -110,7 +112,7 @@ class Saveable:
         unknown += [name for name in fitted if not _is_fitted_name(name)]
         if unknown:
             raise ValueError(f"{cls.__name__} of logreg_fast {__version__} has no {unknown[0]!r}.")
-        check_fitted(fitted)
+        check_fitted(fitted, cls._fits_labels_apart)
         model = cls.__new__(cls)
         model.__setstate__(parameters | fitted | {_FORMAT_KEY: version})
         return model
