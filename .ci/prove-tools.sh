@@ -2,7 +2,8 @@
 # The steps that the checks in .ci/prove are made of: fetch, build, install, test.
 
 WORK=${PROVE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/logreg_fast/prove}
-WARNINGS="-DNDEBUG -fwrapv -Wall -Wextra"
+# The helpers that Cython generates have unused parameters.
+WARNINGS="-DNDEBUG -fwrapv -Wall -Wextra -Wno-unused-parameter"
 ZIG="python-zig cc"
 
 fail() {
@@ -110,4 +111,8 @@ pytest_with() { # command that starts pytest...
 # No compiler is on PATH.
 run_tests() { # name, [arguments of pytest...]
     pytest_with env PATH="$WORK/venv/$1/bin" python -m pytest "${@:2}"
+}
+
+run_script() { # name, file in .ci, [its arguments...]
+    heavy "$WORK/venv/$1/bin/python" -I ".ci/$2" "${@:3}"
 }

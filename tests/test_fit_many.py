@@ -287,3 +287,11 @@ def test_a_group_with_no_weight_has_a_status(either_way):
     with pytest.warns(ConvergenceWarning, match="no weight"):
         models = fit_many(X5[0], Y5[0], groups=KEYS, sample_weight=KEYS, class_weight="balanced")
     assert models.status.tolist() == ["no weight", "converged"]
+
+
+def test_an_index_that_is_also_another_models_key_is_refused():
+    models = fit_many([[1], [2], [1], [2]], [0, 1, 1, 0], groups=[1, 1, 2, 2])
+    with pytest.raises(ValueError, match="both a key and a position"):
+        models[1]
+    assert models[0].coef_ == models.model_for(1).coef_ > 0 > models.model_for(2).coef_
+    assert len(list(models)) == 2

@@ -407,6 +407,8 @@ def test_a_result_keeps_its_own_data():
         ("low ~ age +* lwt", {}, "cannot be read"),
         ("~ age", {}, "one response"),
         ("low ~ log(ftv)", {}, r"log\(ftv\) is infinite in row 0"),
+        ("low ~ age + age^2", {}, r"write I\(age\*\*2\)"),
+        ("low ~ age + log(lwt) ** 2", {}, r"means just log\(lwt\)"),
         ("low ~ I(age^2)", {}, r"write \*\* for a power"),
         ("low ~ I((age > 20) + (lwt > 99))", {}, "two booleans is an or"),
         ("low ~ factor(race)", {}, r"write C\(x\)"),

@@ -206,3 +206,7 @@ def test_correlated_dense_columns_keep_their_whole_hessian(start):
     refit = LogisticRegression().fit(X[:8000], y[:8000])
     losses = [log_loss(y[8000:], each.predict_proba(X[8000:])) for each in (model, refit)]
     assert losses[0] < 1.02 * losses[1]
+
+
+def test_numpys_true_for_standardize_rules_it_out_too():
+    assert not hasattr(LogisticRegression(standardize=np.True_), "partial_fit")

@@ -170,3 +170,13 @@ def test_a_rare_column_among_many_rows_is_exact():
     G[:12] = 1
     exact = scan(G, y, covariates=Z, tol=0)
     assert_allclose(scan(G, y, covariates=Z).coef, exact.coef, atol=1e-4)
+
+
+@pytest.mark.parametrize("code", [-1, -9])
+def test_a_code_for_missing_genotypes_is_refused(code):
+    G, y, _ = cohort()
+    assert_allclose(scan(G - 1, y).coef, scan(G, y).coef, atol=1e-7)  # -1, 0 and 1 are values
+    G[5:45, 3] = code
+    with pytest.raises(ValueError, match=f"{code} among genotypes .* row 5, column 3"):
+        scan(G, y)
+    assert np.isfinite(scan(np.ma.masked_equal(G, code), y).coef).all()

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from reference import Problem
 from scipy import sparse
 from scipy.optimize import linprog
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_iris
 from support import draw, fit_to_optimum
 
 from logreg_fast import LogisticRegression, SeparationWarning
@@ -254,3 +254,9 @@ def test_a_class_of_one_row_that_is_only_just_separable():
     y[0] = 2
     with pytest.warns(SeparationWarning, match=f": {separable_rows(X, y).sum()} of"):
         LogisticRegression(C=np.inf).fit(X, y)
+
+
+def test_the_steps_after_a_separation_count_towards_max_iter():
+    X, y = load_iris(return_X_y=True)
+    with pytest.warns(SeparationWarning):
+        assert LogisticRegression(C=np.inf, max_iter=2).fit(X, y).n_iter_ <= 2

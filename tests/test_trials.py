@@ -258,3 +258,13 @@ def test_students_and_fishers_distributions(df):
 def test_bad_counts_are_named(y, trials, message):
     with pytest.raises(ValueError, match=message):
         LogisticRegression().fit([[0], [1], [2]], y, trials=trials)
+
+
+@pytest.mark.parametrize(("n_trials", "word"), [(1, "large"), (25, None), (500, "small")])
+def test_a_summary_cautions_if_the_rates_vary_unlike_their_trials(n_trials, word):
+    rng = np.random.default_rng(0)
+    X, successes = rng.normal(size=(200, 2)), rng.binomial(25, 0.4, 200) * n_trials / 25
+    model = LogisticRegression(C=np.inf).fit(X, successes, trials=n_trials)
+    text = " ".join(str(model.summary(X, successes, trials=n_trials)).split())
+    assert f"errors are too {word}" in text if word else "Caution" not in text
+    assert "Caution" not in str(model.summary(X, successes, trials=n_trials, cov="quasi"))

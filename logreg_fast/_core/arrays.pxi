@@ -31,7 +31,7 @@ cdef object rank_by_counting(const number* unaligned, Py_ssize_t count):
         least, most = min(least, value), max(most, value)
         if number is double and not (fabs(value) < 1e15 and value == <int64_t>value):
             return None
-    if not <double>most - <double>least < count or not fabs(least) < 1e15:
+    if not <double>most - <double>least < count or not fabs(<double>least) < 1e15:
         return None
     cdef Py_ssize_t span = <Py_ssize_t>(most - least) + 1
     table, classes = np.zeros(span, np.float32), empty(span, np.int64)

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import pairwise
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -85,6 +86,7 @@ def parse(text: str, columns: list[Any], others: list[str], scope: Mapping[str, 
         )
         cause = str(error).splitlines()[0].rstrip(".")
         raise ValueError(f"The formula {text!r} cannot be read: {cause}.{advice}") from None
+    _refuse_powers(text)
     left, right = getattr(parsed, "lhs", ()), getattr(parsed, "rhs", ())
     parts = right if isinstance(right, tuple) else (right,)
     if isinstance(left, tuple) or len(left) != 1 or len(parts) > 2:
@@ -120,6 +122,19 @@ def parse(text: str, columns: list[Any], others: list[str], scope: Mapping[str, 
                 f"A fixed effect must be a column, or a:b of columns, not {term.name}."
             )
     return Formula(text, response, terms, bool(fixed) or "1" in list(parts[0]), fixed, context)
+
+
+def _refuse_powers(text: str) -> None:
+    """In a formula, a power crosses terms with each other, so x^2 would silently be just x."""
+    from formulaic.parser.algos.tokenize import tokenize
+
+    tokens = [each.token for each in tokenize(text)] if "^" in text or "**" in text else []
+    for base, operator in pairwise(tokens):
+        if operator in ("^", "**") and base != ")":
+            raise ValueError(
+                f"In a formula, {base}{operator}2 means just {base}. For a power, write "
+                f"I({base}**2)."
+            )
 
 
 def _is_own_function(value: Any) -> bool:

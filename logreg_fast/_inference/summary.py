@@ -474,6 +474,14 @@ class Summary(EstimateTable):
                 f"Caution: with only {self.n_clusters} clusters, the intervals tend to be too "
                 "narrow and the p values too small"
             )
+        if self._saturated and self.cov == "model" and not self.is_firth and self.df_resid > 0:
+            # Under the model, the log dispersion has a standard deviation near sqrt(2 / df).
+            dispersion = max(self.pearson_chi2 / self.df_resid, 1e-300)
+            if abs(math.log(dispersion)) > max(math.log(2), 3 * math.sqrt(2 / self.df_resid)):
+                notes.append(
+                    "Caution: the dispersion is far from 1, so these standard errors are too "
+                    f"{'small' if dispersion > 1 else 'large'}. Pass cov='quasi' or cov='HC0'"
+                )
         if self.may_have_several_maxima:
             # A summary pickled before `_profiled` existed had the flag on suspicion alone.
             verb = "may have" if self._profiled is None else "has"

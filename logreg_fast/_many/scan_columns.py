@@ -76,4 +76,17 @@ class Columns:
             raise ValueError(
                 f"G contains infinity in row {row}, column {self.first + start + column}."
             )
+        _refuse_missing_code(values, self.first + start)
         return values
+
+
+def _refuse_missing_code(values: Floats, first: int) -> None:
+    """Genotype files mark a missing call with one negative number, such as -1 or -9."""
+    least = np.fmin.reduce(values, axis=None)
+    if least < 0 and (values == 2).any() and np.isin(values, [least, 0, 1, 2]).all():
+        column, row = np.argwhere(values == least)[0]
+        raise ValueError(
+            f"G has {least:g} among genotypes of 0, 1 and 2, in row {row}, column "
+            f"{first + column}. If it marks a missing value, pass np.ma.masked_equal(G, "
+            f"{least:g}). If it is a real value, subtract it from G, which changes no test."
+        )

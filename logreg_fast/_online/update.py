@@ -51,9 +51,8 @@ def obstacle_to_updates(model: Any) -> str | None:
 
 
 def needs_all_rows(model: Any) -> bool:
-    return (
-        model.standardize is True or model.missing == "indicator" or model.min_frequency is not None
-    )
+    is_scaled = isinstance(model.standardize, bool | np.bool_) and bool(model.standardize)
+    return is_scaled or model.missing == "indicator" or model.min_frequency is not None
 
 
 def update(model: Any, arguments: Arguments, classes: Any, decay: object) -> dict[str, Any]:

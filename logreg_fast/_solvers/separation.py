@@ -7,6 +7,7 @@ Anderson, 1984; Geyer, 2009). docs/theory.md derives the test.
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -58,6 +59,7 @@ def solve_separated(
     if rest.reduce(margins.count_pairs):
         if objective.size >= tuning.FEWEST_SATURATED_TERMS:
             rest = rest.transformed(margins.rows_in_pairs)
+        stopping = replace(stopping, max_iter=max(stopping.max_iter - n_iter, 0))
         inner = solve(Objective(rest, objective.penalty), stopping, coefficients)
         coefficients, n_iter = inner.coefficients, n_iter + inner.n_iter
         further, is_rest_converged = inner.separation or ((), inner.converged)

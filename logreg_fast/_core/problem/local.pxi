@@ -48,7 +48,8 @@ cdef class LocalDatafit(Datafit):
         if not point.is_deferred:
             point.reserve(&point.curvatures, self.design.n_rows * self.data.n_outputs)
         point.loss = self.sum_loss(
-            point.coefficients, point.gradient, NULL if point.is_deferred else point.curvatures
+            point.coefficients, point.gradient,
+            point.curvatures if not point.is_deferred else NULL,
         )
         return 0
 

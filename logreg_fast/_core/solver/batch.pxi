@@ -24,7 +24,8 @@ cdef class Batch(Workspace):
 
     An array that has only the first model's entries serves all models. So does X, unless `rows`
     says which of its rows each entry has. `column` is None, or a last column that is appended to X.
-    Rows that have NaN in it, or no weight, are left out.
+    Rows that have NaN in it, or no weight, are left out. `datafit` is any small one with the right
+    kind, family, intercept and threads.
     """
 
     cdef LocalDatafit datafit  # each model's rows in turn, centred and copied by columns
@@ -53,7 +54,6 @@ cdef class Batch(Workspace):
     def __init__(
         self, LocalDatafit datafit, X, rows, bounds, targets, weights, offsets, column, spread
     ):
-        """`datafit` is any small one with the right kind, family, intercept and threads."""
         self.X, self.rows, self.bounds, self.targets = X, rows, bounds, targets
         self.weights, self.offsets, self.column, self.spread = weights, offsets, column, spread
         self.n_models, self.n_outputs = len(bounds) - 1, datafit.family.n_outputs

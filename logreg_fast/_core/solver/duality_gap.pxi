@@ -123,7 +123,7 @@ cdef class DualityGap(Workspace):
         j = 0 if self.objective.penalty.is_smooth else n_weights
         self.objective.datafit.family.project(self.residual + j, size - j)
         # A clipped row may be an outlier that gives its column all of its curvature, for now.
-        cdef const double* floor = NULL if dual.was_clipped else self.floor
+        cdef const double* floor = self.floor if not dual.was_clipped else NULL
         self.was_clipped = dual.was_clipped
         gap[0] = Gap(dual.divergence, 0)
         gap.of_weights += self.objective.penalty.gap(

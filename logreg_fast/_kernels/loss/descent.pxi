@@ -55,7 +55,10 @@ cdef int take_steps(
 
 
 cdef class Descent:
-    """The update rule of gradient descent, applied to `coefficients` in place."""
+    """The update rule of gradient descent, applied to `coefficients` in place.
+
+    `penalty` has a row for the ridge, and perhaps for the lasso and the two bounds.
+    """
 
     cdef Schedule schedule
     cdef double[::1] coefficients
@@ -65,7 +68,6 @@ cdef class Descent:
         self, double[::1] coefficients, const double[:, ::1] penalty, double rate,
         double total_weight,
     ):
-        """`penalty` has a row for the ridge, and perhaps for the lasso and the two bounds."""
         self.coefficients, self.penalty = coefficients, penalty
         self.schedule.rate, self.schedule.total_weight = rate, total_weight
         self.schedule.size, self.schedule.ridge = penalty.shape[1], &penalty[0, 0]

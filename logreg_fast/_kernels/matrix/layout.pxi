@@ -86,10 +86,10 @@ cdef api int api_locate_matrix(Layout* layout, object X) except -1:
     if X.sparse is not None:
         locate_csr(layout, X.sparse)
     if X.codes.size:
-        layout.categorical = CategoricalBlock(
-            X.codes.shape[1], <const int32_t*>address_of(X.codes),
-            Span(X.largest_factor.start, len(X.largest_factor)),
-        )
+        layout.categorical.n_factors = X.codes.shape[1]
+        layout.categorical.codes = <const int32_t*>address_of(X.codes)
+        layout.categorical.largest.first = X.largest_factor.start
+        layout.categorical.largest.count = len(X.largest_factor)
         layout.sparse.longest_row = X.longest_sparse_row
     layout.n_rows, layout.n_columns = X.shape
     return 0

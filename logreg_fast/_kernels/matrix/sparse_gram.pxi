@@ -129,7 +129,9 @@ cdef api int api_add_sparse_gram(
 ) except -1 nogil:
     """As `add_gram`, but quicker when rows store few values, and into a bordered matrix."""
     cdef Py_ssize_t n_terms = layout.n_columns + layout.has_intercept, first, count, i
-    cdef Bordered out = Bordered(sums, border_width(n_terms, diagonal), n_terms, diagonal)
+    cdef Bordered out
+    out.values, out.stride = sums, border_width(n_terms, diagonal)
+    out.size, out.diagonal = n_terms, diagonal
     cdef int64_t[MAX_TILE_ROWS] rows
     cdef uint8_t[MAX_TILE_ROWS] order
     cdef Entries row
