@@ -110,7 +110,7 @@ pytest_with() { # command that starts pytest...
 
 # No compiler is on PATH.
 run_tests() { # name, [arguments of pytest...]
-    pytest_with env PATH="$WORK/venv/$1/bin" python -m pytest "${@:2}"
+    pytest_with env PATH="$WORK/venv/$1/bin" python -m pytest -n auto "${@:2}"
 }
 
 run_script() { # name, file in .ci, [its arguments...]

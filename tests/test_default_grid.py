@@ -127,3 +127,13 @@ def test_columns_too_large_for_single_precision_get_the_same_grid(tune):
     X, y = draw_clusters(1000, 60, 20)
     plain, large = (LogisticRegressionCV().fit(X * unit, y) for unit in (1, 2.0**30))
     assert_allclose(large.Cs_ * 2.0**60, plain.Cs_, rtol=0.2)
+
+
+@pytest.mark.usefixtures("size")
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+@pytest.mark.parametrize("spread", [1e3, 1e6])
+def test_it_finds_a_signal_in_the_difference_of_two_columns(spread, l1_ratio):
+    X, y = draw(500, 2)
+    times = np.column_stack([spread * X[:, 1], spread * X[:, 1] + X[:, 0]])
+    found, expected = (LogisticRegressionCV(l1_ratios=[l1_ratio]).fit(x, y) for x in (times, X))
+    assert best_score(found) > best_score(expected) - 0.005

@@ -294,4 +294,4 @@ def test_an_index_that_is_also_another_models_key_is_refused():
     with pytest.raises(ValueError, match="both a key and a position"):
         models[1]
     assert models[0].coef_ == models.model_for(1).coef_ > 0 > models.model_for(2).coef_
-    assert len(list(models)) == 2
+    assert [each.coef_ for each in reversed(models)] == list(models.coefs[::-1])

@@ -210,3 +210,19 @@ def test_correlated_dense_columns_keep_their_whole_hessian(start):
 
 def test_numpys_true_for_standardize_rules_it_out_too():
     assert not hasattr(LogisticRegression(standardize=np.True_), "partial_fit")
+
+
+def test_it_follows_a_fit_that_eliminated_a_factor(tune, solvers):
+    """That fit's factor is not the whole Hessian's."""
+    tune(PRODUCTS=np.inf)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"x": rng.normal(size=8000), "id": pd.Categorical(rng.integers(99, size=8000))}
+    )
+    y = X["x"] + np.sin(X["id"].cat.codes.astype(float)) > rng.logistic(size=8000)
+    model = LogisticRegression().fit(X[:4000], y[:4000])
+    assert "SchurComplement" in solvers[-1].methods[-1]
+    model.partial_fit(X[4000:], y[4000:])
+    assert_allclose(
+        model.predict_proba(X), LogisticRegression().fit(X, y).predict_proba(X), atol=0.06
+    )

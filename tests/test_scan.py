@@ -176,7 +176,8 @@ def test_a_rare_column_among_many_rows_is_exact():
 def test_a_code_for_missing_genotypes_is_refused(code):
     G, y, _ = cohort()
     assert_allclose(scan(G - 1, y).coef, scan(G, y).coef, atol=1e-7)  # -1, 0 and 1 are values
-    G[5:45, 3] = code
+    G = G.astype(float)
+    G[5:45, 3], G[0, 3], G[:, 0] = code, np.nan, G[:, 0] / 3
     with pytest.raises(ValueError, match=f"{code} among genotypes .* row 5, column 3"):
         scan(G, y)
     assert np.isfinite(scan(np.ma.masked_equal(G, code), y).coef).all()

@@ -12,6 +12,8 @@ def rank_small_integers(labels):
     None, unless they are whole numbers in a range no longer than they are many.
     """
     cdef Py_UCS4 kind = labels.dtype.kind
+    if not len(labels):
+        return None
     if kind == "f" and labels.itemsize <= 8:
         values = np.ascontiguousarray(labels, np.float64)
         found = rank_by_counting(doubles_of(values), len(values))

@@ -256,6 +256,7 @@ NEGLIGIBLE_GAIN = 1e-4  # in the held-out loss, from one C of the pilot to the n
 CLEAR_LOSS = 0.02  # of the best held-out loss: a C that loses more is past the best
 FLAT_POINTS = 4  # of the pilot with negligible gains, after which a larger C changes nothing
 WAITING_GAIN = 0.01  # that a column held back must promise for the pilot to go on; a tenth, for all
+MOST_TESTED_JOINTLY = 400  # coefficients: the Hessian of more would cost as much as the pilot
 MOST_PILOT_POINTS = 60  # these span 36 orders of magnitude
 GRID_OVERRUN = 16  # times the pilot's last C, up to which another score may lead the grid
 

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import pairwise
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -128,12 +127,18 @@ def _refuse_powers(text: str) -> None:
     """In a formula, a power crosses terms with each other, so x^2 would silently be just x."""
     from formulaic.parser.algos.tokenize import tokenize
 
-    tokens = [each.token for each in tokenize(text)] if "^" in text or "**" in text else []
-    for base, operator in pairwise(tokens):
-        if operator in ("^", "**") and base != ")":
+    tokens = list(tokenize(text)) if "^" in text or "**" in text else []
+    words = [each.token for each in tokens]
+    for end in (k for k, word in enumerate(words) if word in ("^", "**")):
+        start, depth = end, 0
+        while start == end or depth:
+            start -= 1
+            depth += (words[start] == ")") - (words[start] == "(")
+        n_terms = sum(each.kind.value in ("name", "python") for each in tokens[start:end])
+        if n_terms == 1 and "." not in words[start:end]:
+            base, power = "".join(words[start:end]), words[end + 1]
             raise ValueError(
-                f"In a formula, {base}{operator}2 means just {base}. For a power, write "
-                f"I({base}**2)."
+                f"In a formula, {base}{words[end]}{power} is not a power. Write I({base}**{power})."
             )
 
 

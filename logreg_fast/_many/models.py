@@ -163,6 +163,9 @@ class ManyModels(Saveable):
     def __iter__(self) -> Iterator[LogisticRegression]:
         return map(self._model_at, range(len(self)))
 
+    def __reversed__(self) -> Iterator[LogisticRegression]:
+        return map(self._model_at, reversed(range(len(self))))
+
     def __contains__(self, key: object) -> bool:
         return exact(key) in self._positions
 
@@ -176,8 +179,8 @@ class ManyModels(Saveable):
             raise IndexError(f"There are {len(self)} models, and none at position {k}.{advice}")
         if self._has_groups and self._positions.get(k, k) != k:
             raise ValueError(
-                f"{k} is both a key and a position. Write model_for({k}) for the key, or "
-                f"model_for(keys[{k}]) for the position."
+                f"{k} is both a key and a position. Write models.model_for({k}) for the key, or "
+                f"models.model_for(models.keys[{k}]) for the position."
             )
         return self._model_at(k)
 

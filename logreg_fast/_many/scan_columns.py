@@ -81,12 +81,18 @@ class Columns:
 
 
 def _refuse_missing_code(values: Floats, first: int) -> None:
-    """Genotype files mark a missing call with one negative number, such as -1 or -9."""
-    least = np.fmin.reduce(values, axis=None)
-    if least < 0 and (values == 2).any() and np.isin(values, [least, 0, 1, 2]).all():
-        column, row = np.argwhere(values == least)[0]
-        raise ValueError(
-            f"G has {least:g} among genotypes of 0, 1 and 2, in row {row}, column "
-            f"{first + column}. If it marks a missing value, pass np.ma.masked_equal(G, "
-            f"{least:g}). If it is a real value, subtract it from G, which changes no test."
-        )
+    """Genotype files mark a missing call with a negative number, such as -1 or -9.
+
+    Without a 2, a column of -1, 0 and 1 is a valid coding.
+    """
+    least, most = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    is_suspect = ((least == -1) & (most == 2)) | ((least <= -3) & (most >= 1) & (most <= 2))
+    for column in np.flatnonzero(is_suspect):
+        calls, code = values[column], least[column]
+        if np.isin(calls[~np.isnan(calls)], [code, 0, 1, 2]).all():
+            raise ValueError(
+                f"G has {code:g} among genotypes of 0, 1 and 2, in row {np.argmax(calls == code)}, "
+                f"column {first + column}. If it marks a missing value, pass "
+                f"np.ma.masked_equal(G, {code:g}). If it is a real value, subtract it from G, "
+                "which changes no test."
+            )

@@ -10,6 +10,8 @@ from .._core import tuning
 from .._inputs.training_set import TrainingSet
 from .._problem.objective import Objective
 from .._problem.penalty import Penalty
+from .._problem.squares import symmetric
+from .._solvers.ill_conditioned import RefinedFactor
 from .._solvers.path import without_penalised_columns
 from .._solvers.solution import Stopping
 from .._solvers.solver import solve
@@ -63,18 +65,28 @@ class _Fold:
         """
         data = self._data
         _, gradient, curvatures = data.evaluate(self._coefficients)
-        diagonal = data.hessian(curvatures).variance_sums(True)
-        unit = data.total_weight / data.n_counted
+        hessian, unit = data.hessian(curvatures), data.total_weight / data.n_counted
+        diagonal = hessian.variance_sums(True)
         ridge, lasso = self._penalty.parts()[:2] / self._C
         is_held = (diagonal > 0) & ((ridge > diagonal) | (lasso > 2 * np.sqrt(unit * diagonal)))
         rates = self._penalty.rates(self._coefficients, gradient)[is_held]
-        statistics, count = np.square(rates / np.sqrt(diagonal[is_held])) / unit, len(rates)
+        statistics = np.square(rates / np.sqrt(diagonal[is_held])) / unit
         worthwhile = 2 * tuning.WAITING_GAIN * self._null_loss / unit
-        excess = statistics.sum() - count
-        return bool(
-            statistics.max(initial=0) > worthwhile
-            or excess > max(3 * np.sqrt(2 * count), worthwhile / 10)
-        )
+
+        def is_significant(statistic: float, df: int, least: float) -> bool:
+            return bool(statistic - df > max(3 * math.sqrt(2 * df), least))
+
+        if statistics.max(initial=0) > worthwhile:
+            return True
+        if is_significant(statistics.sum(), len(rates), worthwhile / 10):
+            return True
+        if len(gradient) > tuning.MOST_TESTED_JOINTLY:
+            return False
+        # Only the whole Hessian shows a small difference of large columns, such as two dates.
+        nudged = np.nextafter(self._coefficients, np.copysign(np.inf, -gradient))
+        free = np.flatnonzero((diagonal > 0) & (self._penalty.within_bounds(nudged) == nudged))
+        step = RefinedFactor(symmetric(hessian.matrix()), hessian.times, free).solve(gradient)
+        return is_significant(np.sum(step * gradient) / unit, len(free), worthwhile)
 
 
 def locate(

@@ -181,7 +181,9 @@ cdef class Solver(Workspace):
         """
         cdef Method method = <Method>self.newton.stages[self.newton.n_begun - 1].method
         if may_be_whole and self.objective.size <= tuning.MOST_KEPT_FACTOR:
-            if isinstance(method, QuasiNewton) and (<QuasiNewton>method).is_whole:
+            if isinstance(method, QuasiNewton) and (
+                type((<QuasiNewton>method).factor) is WholeHessian  # a subclass has another layout
+            ):
                 return (<WholeHessian>(<QuasiNewton>method).factor).of_loss()
         cdef bint has_pairs = isinstance(method, SampledNewtonCG)  # which need less memory
         cdef Hessian hessian = (<NewtonCG>method).hessian if has_pairs else self.plan.gap.hessian
