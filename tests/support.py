@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from reference import Problem
 from reference_lasso import LassoProblem
 from scipy import sparse
@@ -118,6 +117,8 @@ def run_python(*arguments, cwd=None, check=True, **environment):
 
 def draw_raw_table(n_classes=2, gaps=0.1, n_rows=400):
     """A frame with mixed units, rare and quoted levels, and this share of missing values."""
+    import pandas as pd  # the numerical tests run without it
+
     rng = np.random.default_rng(0)
     jobs = ["staff", "o'neil \\ co", "free", "rare a", "rare b", "rare c"]
     X = pd.DataFrame(

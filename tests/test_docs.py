@@ -19,6 +19,8 @@ def test_python_blocks(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     variables = {"__name__": "__main__"}
     for number, block in enumerate(BLOCKS[page], 1):
+        if "import onnxruntime" in block:  # it has no wheel for the newest Python
+            pytest.importorskip("onnxruntime")
         exec(compile(block, f"{page}, block {number}", "exec"), variables)
 
 

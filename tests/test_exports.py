@@ -16,9 +16,7 @@ from support import draw, draw_raw_table
 
 from logreg_fast import FirthLogisticRegression, LogisticRegression, LogisticRegressionCV
 
-duckdb, onnx, onnxruntime, sqlglot = map(
-    pytest.importorskip, ["duckdb", "onnx", "onnxruntime", "sqlglot"]
-)
+duckdb, onnx, sqlglot = map(pytest.importorskip, ["duckdb", "onnx", "sqlglot"])
 
 MODELS = {
     "plain": lambda: LogisticRegression(),
@@ -64,6 +62,7 @@ def test_other_tools_take_the_converted_model(tmp_path, kind):
 
 
 def run_onnx(graph, X):
+    onnxruntime = pytest.importorskip("onnxruntime")
     onnx.checker.check_model(graph, full_check=True)
     inputs = {}
     for each in graph.graph.input:
