@@ -18,6 +18,11 @@ FEATURES = ["a", "b"]
 RUNS = itertools.count()  # the seed of each call, so that no two calls agree
 
 
+def next_run():
+    """Dask pickles this by name. From Python 3.14, it cannot pickle the counter itself."""
+    return next(RUNS)
+
+
 def draw_table():
     X, y = draw(600, 2)
     rng = np.random.default_rng(0)
@@ -33,7 +38,7 @@ def lazy(table=TABLE):
 
 
 def mixed(rows):
-    return rows.iloc[np.random.default_rng(next(RUNS)).permutation(len(rows))]
+    return rows.iloc[np.random.default_rng(next_run()).permutation(len(rows))]
 
 
 def read_mixed(part, columns=None):
@@ -48,7 +53,7 @@ def dealt():
     """Even the partition of a row, and the length of each, vary."""
 
     def deal():
-        return np.random.default_rng(next(RUNS)).integers(3, size=600)
+        return np.random.default_rng(next_run()).integers(3, size=600)
 
     hands = dask.delayed(deal)()
     parts = [dask.delayed(lambda hands, k: TABLE[hands == k])(hands, k) for k in range(3)]
@@ -116,7 +121,7 @@ def test_path_and_summary(scheduler):
 
 def test_a_search_sees_one_computation_of_the_rows(scheduler, tmp_path):
     def sample_and_record(part):
-        rows = read_mixed(part).iloc[: 150 + next(RUNS) % 50]
+        rows = read_mixed(part).iloc[: 150 + next_run() % 50]
         with open(tmp_path / str(part), "xb") as file:  # a second call would fail
             rows.to_pickle(file)
         return rows
@@ -133,7 +138,7 @@ def test_a_search_sees_one_computation_of_the_rows(scheduler, tmp_path):
 
 def test_arrays_and_frames_share_their_steps(scheduler):
     table = da.from_array(TABLE[[*FEATURES, "y"]].to_numpy(), (200, 3))
-    table = table.map_blocks(lambda rows: np.random.default_rng(next(RUNS)).permutation(rows))
+    table = table.map_blocks(lambda rows: np.random.default_rng(next_run()).permutation(rows))
     assert_pairs(table[:, :2], table[:, 2].rechunk(70))
     assert_pairs(dd.from_dask_array(table[:, :2], FEATURES), table[:, 2])
     for rows in lazy().map_partitions(mixed), merged().persist():

@@ -50,13 +50,14 @@ def test_scikit_learns_own_objects(case):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ["plain", "raw"])
 def test_other_tools_take_the_converted_model(tmp_path, kind):
-    eli5, mlflow, skops = map(pytest.importorskip, ["eli5", "mlflow.sklearn", "skops.io"])
+    mlflow, skops = map(pytest.importorskip, ["mlflow.sklearn", "skops.io"])
     X, y = draw_raw_table(gaps=0.1 * (kind == "raw"))
     model = MODELS[kind]().fit(X, y)
     pipeline = model.to_sklearn()
     mlflow.save_model(pipeline, tmp_path / "model", pip_requirements=[])
     for copy in mlflow.load_model(str(tmp_path / "model")), skops.loads(skops.dumps(pipeline)):
         assert_allclose(copy.predict_proba(X.astype({"job": "string"})), model.predict_proba(X))
+    eli5 = pytest.importorskip("eli5", exc_type=ImportError)  # 0.16 fails with scikit-learn 1.10
     weights = eli5.explain_weights_df(pipeline, top=None)["weight"]
     assert np.isin(model.coef_[0, 0], weights)
 

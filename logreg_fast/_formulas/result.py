@@ -47,7 +47,8 @@ class LogitResult(Summary):
     """
 
     formula: str
-    index: pandas.Index
+    # In quotes, or from Python 3.15 `dataclass` would look the name up, and so import pandas.
+    index: "pandas.Index"  # noqa: UP037
     n_dropped: int
     _fit: Fit
     # The weights, trials and offset that were given as a column's name or as one number.
