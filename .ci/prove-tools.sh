@@ -25,11 +25,14 @@ conda_env() { # specifications, [platform]
     local platform=${2:-linux-64} specifications
     local prefix=$WORK/conda/$platform-${1//[^a-z0-9]/_}
     read -ra specifications <<<"$1"
-    if [[ ! -e $prefix/.complete ]]; then
-        CONDA_OVERRIDE_OSX=11.0 micromamba create -qy -p "$prefix" --platform "$platform" \
-            --override-channels -c conda-forge "${specifications[@]}" >&2
-        touch "$prefix/.complete"
-    fi
+    {
+        flock 8 # another check may be making it
+        if [[ ! -e $prefix/.complete ]]; then
+            CONDA_OVERRIDE_OSX=11.0 micromamba create -qy -p "$prefix" --platform "$platform" \
+                --override-channels -c conda-forge "${specifications[@]}" >&2
+            touch "$prefix/.complete"
+        fi
+    } 8>"$WORK/conda.lock"
     echo "$prefix"
 }
 
@@ -37,6 +40,7 @@ conda_env() { # specifications, [platform]
 set_up() {
     command -v micromamba >/dev/null || fail "micromamba is missing: see docs/platforms.md."
     need g++ g++
+    mkdir -p "$WORK"
     PATH=$(conda_env "python=3.11 uv ccache actionlint shellcheck")/bin:$PATH
     uv pip install -q --python "$(command -v python)" \
         abi3audit auditwheel cibuildwheel Cython patchelf setuptools ziglang
@@ -80,10 +84,13 @@ cross_build() { # name, platform, folder of the target's Python.h
 
 # Sets WHEEL to the one that would be published. It is built once a run.
 release_wheel() {
-    if [[ ! -d $WORK/dist/repaired ]]; then
-        build release python=3.11
-        auditwheel repair -w "$WORK/dist/repaired" "$WHEEL" 2>&1 | tail -n 1
-    fi
+    {
+        flock 9
+        if [[ ! -d $WORK/dist/repaired ]]; then
+            build release python=3.11
+            auditwheel repair -w "$WORK/dist/repaired" "$WHEEL" 2>&1 | tail -n 1
+        fi
+    } 9>"$WORK/release.lock"
     WHEEL=$(echo "$WORK"/dist/repaired/*.whl)
 }
 

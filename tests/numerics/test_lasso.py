@@ -105,7 +105,9 @@ def test_empty_columns(settings, n_classes):
     X, y = draw(60, 6, n_classes=n_classes)
     spread = np.zeros((60, 6000))
     spread[:, 7::1000] = X
-    model = fit_lasso(sparse.csr_array(spread), y, **settings)
+    model = LogisticRegression(**{"l1_ratio": 1} | settings).fit(sparse.csr_array(spread), y)
+    expected = fit_lasso(X, y, **settings).predict_proba(X)
+    assert_allclose(model.predict_proba(spread), expected, atol=1e-4)
     assert (np.delete(model.coef_, np.s_[7::1000], axis=1) == settings.get("bounds", [0])[0]).all()
     steps = model.set_params(warm_start=True).fit(sparse.csr_array(spread), y).n_iter_
     assert steps <= 1
