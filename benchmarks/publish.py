@@ -97,12 +97,7 @@ def named_rows(found: list[Result]) -> Iterator[tuple[str, Cells]]:
         if r.suite == "descent":
             lists = r.row("Python lists")
             duel = {"Its time": milliseconds(lists), "Ratio": ratio(lists, ours)}
-            yield "| Call | Ours", {"Call": "The same"} | time | duel
-        if r.suite == "step":
-            reading, shape = r.row("reading X"), (f"{int(n):,}" for n in r.case.split("x"))
-            cells = {"Shape": " x ".join(shape), "Reading X": milliseconds(reading)} | time
-            cells["Multiple"] = ratio(ours, reading)
-            yield "| Shape", cells | {"A NumPy step": milliseconds(r.row("NumPy step"))}
+            yield "| Call | Ours", {"Call": "The same", "Peer": "A loop over lists"} | time | duel
 
 
 def sweep_rows(found: list[Result]) -> Iterator[tuple[str, Cells]]:
