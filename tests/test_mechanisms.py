@@ -9,6 +9,7 @@ from scipy import sparse
 from support import draw, draw_clusters, draw_ids, draw_text
 
 from logreg_fast import LogisticRegression, regularization_path
+from logreg_fast._core import core
 from logreg_fast._solvers import warm_starts
 
 NEVER = 10**9
@@ -85,6 +86,11 @@ MECHANISMS = {
     "subsampled Hessians": ({"LEAST_SAMPLING_WORK": np.inf}, partial(correlated, 8000, 200), {}),
     "class blocks": ({"BLOCK_STEPS": np.inf}, partial(correlated, 1000, 40, n_classes=20), {}),
     "conjugate gradients": ({"PRODUCTS": np.inf}, partial(text, 3000, 2000, 2), {}),
+    "row span with several classes": (
+        {"WIDE_SOFTMAX_PRODUCTS": 75},
+        partial(correlated, 1000, 4000, n_classes=3),
+        {},
+    ),
     "sampled pairs": ({"LEAST_COPIED_WORK": np.inf}, partial(clusters, 3000, 200, 60), {"C": 100}),
     "heavy pairs": ({"LOW_RANK_PATIENCE": NEVER}, conflicting, {"C": 1e3}),
     "leading columns": ({"BLOCK_PATIENCE": NEVER}, partial(ids, 40_000, 3000, 2), {}),
@@ -133,6 +139,19 @@ def test_a_warm_start_saves_passes(name, monkeypatch, count_passes):
     with_it = count_passes(WARM_STARTS[name](), {})
     monkeypatch.setattr(warm_starts, name, lambda *_: None)
     assert count_passes(WARM_STARTS[name](), {}) > 1.1 * with_it
+
+
+def test_the_fit_in_the_row_span_has_the_memory_budget_of_X(tune, monkeypatch):
+    tune(LEAST_MEMORY=0)
+    budgets, find = [], warm_starts.find
+
+    def watched(objective, *arguments):
+        budgets.append((objective.data.design.n_columns, core.memory_budget(objective.data.design)))
+        return find(objective, *arguments)
+
+    monkeypatch.setattr(warm_starts, "find", watched)
+    LogisticRegression().fit(*draw(60, 4000, n_classes=3))
+    assert budgets == [(4000, 60 * 4000), (60, 60 * 4000)]
 
 
 def test_the_loop_never_sees_empty_columns(solvers):

@@ -49,6 +49,7 @@ class Shape:
     has_intercept: bool
     is_costly_to_copy: bool
     latency: float
+    n_replaced: float
     def __init__(
         self, n_rows: int, n_columns: int, n_dense: int, n_stored: float, has_intercept: bool
     ) -> None: ...

@@ -171,6 +171,7 @@ SINGLE_STEPS = 12  # typical: Newton steps with a sample of the pairs
 BLOCK_STEPS = 35  # typical: iterations with class blocks
 STEP_PRODUCTS = 12  # typical: products with such a sample in one step
 PRODUCTS = 75  # typical: Hessian products in a fit
+WIDE_SOFTMAX_PRODUCTS = 200  # typical: the same with several classes on wide, dense data
 EPOCHS = 100  # typical: epochs of coordinate descent in a fit
 GRAM_EPOCHS = 200  # typical: epochs on the Hessian in a fit, each of size^2
 POINTS_PER_HESSIAN = 2  # of a path, which share its cost

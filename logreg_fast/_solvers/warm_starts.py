@@ -92,6 +92,7 @@ def from_row_span(data: Observations, ridge: float, gap: float, solve: Solve) ->
     inner_products = core.Cholesky(design.row_gram(), np.zeros(n_rows))
     in_span = np.ascontiguousarray(inner_products.upper_factor().T)
     small_design = Design(in_span, None, design.has_intercept, design.threads)
+    small_design.n_replaced = design.n_stored  # which may leave room for each class's block
     small = Objective(
         Observations(small_design, data.family, data.targets, data.weights, data.offsets),
         Penalty.uniform(ridge, small_design, data.family.n_outputs),

@@ -12,6 +12,7 @@ cdef class Shape(Workspace):
     cdef public bint is_costly_to_copy  # whether a copy in doubles would far outweigh X
     cdef bint is_mapped                 # from a file, which may be larger than memory
     cdef public double latency        # the work that could be done while a pass starts and ends
+    cdef public double n_replaced     # values of a larger X that this one stands in for
 
     def __init__(
         self, Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t n_dense, double n_stored,
@@ -40,7 +41,7 @@ cpdef bint has_rare_columns(Shape shape) noexcept nogil:
 
 cpdef double memory_budget(Shape shape) noexcept nogil:
     """The numbers that square matrices may take: as many as X has, within limits."""
-    return min(max(shape.n_stored, tuning.LEAST_MEMORY), tuning.MOST_MEMORY)
+    return min(max(shape.n_stored, shape.n_replaced, tuning.LEAST_MEMORY), tuning.MOST_MEMORY)
 
 
 cdef inline double stored_per_row(Shape shape) noexcept nogil:

@@ -74,11 +74,14 @@ cdef double product_work(Shape shape, Py_ssize_t n_outputs) noexcept nogil:
 
 cdef double smooth_work(Shape shape, Py_ssize_t n_outputs) noexcept nogil:
     """A fit by the cheapest method."""
-    cdef double work = tuning.PRODUCTS * product_work(shape, n_outputs)
+    cdef double product = product_work(shape, n_outputs)
+    cdef bint is_dense_softmax = n_outputs > 1 and not has_rare_columns(shape)
     if is_wide(shape):
-        return work
+        return product * (tuning.WIDE_SOFTMAX_PRODUCTS if is_dense_softmax else tuning.PRODUCTS)
     return min(
-        work, factoring(shape, n_outputs, True).work, factoring(shape, n_outputs, False).work
+        tuning.PRODUCTS * product,
+        factoring(shape, n_outputs, True).work,
+        factoring(shape, n_outputs, False).work,
     )
 
 
