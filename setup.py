@@ -40,7 +40,7 @@ extensions = [
         extra_compile_args=COMMON_FLAGS + flags,
         extra_link_args=SANITIZERS,
         language="c++" if MSVC else "c",
-        define_macros=[("Py_LIMITED_API", "0x030B0000")] if LIMITED_API else [],
+        define_macros=[("Py_LIMITED_API", "0x030E0000")] if LIMITED_API else [],
         py_limited_api=LIMITED_API,
     )
     for name, flags in MODULES.items()
@@ -62,6 +62,6 @@ setup(
     ),
     options={
         "build_ext": {"parallel": True},
-        "bdist_wheel": {"py_limited_api": "cp311"} if LIMITED_API else {},
+        "bdist_wheel": {"py_limited_api": "cp314"} if LIMITED_API else {},
     },
 )

@@ -13,5 +13,5 @@ expected |= {str(path.with_suffix(".abi3.so")) for path in sources if path.suffi
 
 print(f"{wheel.name}: {wheel.stat().st_size:,} bytes, {len(shipped)} files")
 assert shipped == expected, f"missing: {expected - shipped}, extra: {shipped - expected}"
-assert "-cp311-abi3-" in wheel.name
+assert "-cp314-abi3-" in wheel.name
 assert wheel.stat().st_size < 2_000_000

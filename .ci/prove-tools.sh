@@ -2,6 +2,8 @@
 # The steps that the checks in .ci/prove are made of: fetch, build, install, test.
 
 WORK=${PROVE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/logreg_fast/prove}
+VERSION=$(<.python-version)
+PYTHON="python=$VERSION.*=*_cp${VERSION/./}" # the build that has the GIL
 # The helpers that Cython generates have unused parameters.
 WARNINGS="-DNDEBUG -fwrapv -Wall -Wextra -Wno-unused-parameter"
 ZIG="python-zig cc"
@@ -41,7 +43,7 @@ set_up() {
     command -v micromamba >/dev/null || fail "micromamba is missing: see docs/platforms.md."
     need g++ g++
     mkdir -p "$WORK"
-    PATH=$(conda_env "python=3.11 uv ccache actionlint shellcheck")/bin:$PATH
+    PATH=$(conda_env "$PYTHON uv ccache actionlint shellcheck")/bin:$PATH
     uv pip install -q --python "$(command -v python)" \
         abi3audit auditwheel cibuildwheel Cython patchelf setuptools ziglang
     export CCACHE_DIR=$WORK/ccache
@@ -79,7 +81,7 @@ build() { # name, Python specification
 }
 
 cross_build() { # name, platform, folder of the target's Python.h
-    _PYTHON_HOST_PLATFORM=$2 CFLAGS="-I$3" build "$1" python=3.11
+    _PYTHON_HOST_PLATFORM=$2 CFLAGS="-I$3" build "$1" "$PYTHON"
 }
 
 # Sets WHEEL to the one that would be published. It is built once a run.
@@ -87,7 +89,7 @@ release_wheel() {
     {
         flock 9
         if [[ ! -d $WORK/dist/repaired ]]; then
-            build release python=3.11
+            build release "$PYTHON"
             auditwheel repair -w "$WORK/dist/repaired" "$WHEEL" 2>&1 | tail -n 1
         fi
     } 9>"$WORK/release.lock"

@@ -4,15 +4,15 @@ import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Array: TypeAlias = NDArray[Any]
-Matrix: TypeAlias = Any  # an array or a CSR matrix
-Data: TypeAlias = tuple[Matrix, Array]
+type Array = NDArray[Any]
+type Matrix = Any  # an array or a CSR matrix
+type Data = tuple[Matrix, Array]
 
 
 def folder(name: str) -> Path:

@@ -1,14 +1,12 @@
 """The objective that every contestant is judged by, in plain NumPy and double precision."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from .cache import Array, Matrix
 from .workloads import Workload
 
 # Weights, one row for two classes and else a row for each class, and the intercepts.
-Model: TypeAlias = tuple[Array, Array | float]
+type Model = tuple[Array, Array | float]
 
 
 def objective(workload: Workload, model: Model) -> float:

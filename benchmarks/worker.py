@@ -50,7 +50,7 @@ class Contestant:
     version: str | None = None  # of a library in another interpreter; empty if it is missing
     compiles: bool = False  # its server runs the set-up too, so that workers inherit the code
     always_timed: bool = False  # even if it is not the fastest peer
-    fallback: "Contestant | None" = None  # enters if this one is never accurate enough
+    fallback: Contestant | None = None  # enters if this one is never accurate enough
 
 
 class SelfTimed(NamedTuple):
@@ -112,7 +112,7 @@ class Worker(contextlib.ExitStack):
     def _receive(self) -> Any:
         try:
             reply = self._pipe.recv()
-        except (EOFError, ConnectionResetError):
+        except EOFError, ConnectionResetError:
             reply = Failure("its process died")
         if isinstance(reply, Failure):
             self.close()

@@ -72,10 +72,10 @@ class Workload:
         factors = [self.X[name].array.astype("category", copy=False) for name in self.factors]
         return np.hstack([numbers, *as_dummies(factors, self.C, self.fit_intercept)])
 
-    def in_double(self) -> "Workload":
+    def in_double(self) -> Workload:
         return replace(self, X=self.matrix().astype(np.float64, copy=False), factors=())
 
-    def miniature(self) -> "Workload":
+    def miniature(self) -> Workload:
         """A tiny problem of the same kind."""
         X = np.abs(np.random.default_rng(0).standard_normal((100, 5))).astype(self.dtype)
         X, y = (

@@ -1,12 +1,12 @@
 """Names for the types in public signatures. Those of arrays are in `_typing`.
 
-Public modules postpone their annotations, so `help()` shows these names, and
-`typing.get_type_hints` gives what they stand for.
+Public modules keep their annotations as text, so that `help()` and `inspect.signature` import no
+optional library. `typing.get_type_hints` evaluates them.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -47,19 +47,18 @@ class Splitter(Protocol):
 
 
 # The keys of a mapping are invariant, so only `Any` admits both dict[int, ...] and dict[str, ...].
-PenaltyFactor: TypeAlias = ArrayLike | Mapping[Any, float]
-Bounds: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
-ClassWeight: TypeAlias = Mapping[Any, float] | str
+type PenaltyFactor = ArrayLike | Mapping[Any, float]
+type Bounds = ArrayLike | Mapping[Any, ArrayLike]
+type ClassWeight = Mapping[Any, float] | str
 
-Names: TypeAlias = str | Iterable[str]
-Settings: TypeAlias = Mapping[str, Any]  # a value or a list of values, for each of some variables
+type Names = str | Iterable[str]
+type Settings = Mapping[str, Any]  # a value or a list of values, for each of some variables
 
-SparseRows: TypeAlias = SparseMatrix
-Label: TypeAlias = Hashable
-CrossValidation: TypeAlias = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
-Scorer: TypeAlias = Callable[..., float]  # (model, X, y), with any weights and offsets by keyword
-Params: TypeAlias = dict[str, Any]
-ListOrTuple: TypeAlias = list[Any] | tuple[Any, ...]
-ListOrArray: TypeAlias = list[Any] | Floats
-# In quotes, since NumPy imports `random` on first use. A module that uses it needs the name `np`.
-Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
+type SparseRows = SparseMatrix
+type Label = Hashable
+type CrossValidation = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
+type Scorer = Callable[..., float]  # (model, X, y), with any weights and offsets by keyword
+type Params = dict[str, Any]
+type ListOrTuple = list[Any] | tuple[Any, ...]
+type ListOrArray = list[Any] | Floats
+type Seed = int | np.random.RandomState | np.random.Generator | None

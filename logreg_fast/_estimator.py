@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from inspect import signature
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 from ._annotations import Params, metadata_routing
 from ._help import public_names
-
-_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def _read_defaults(cls: type) -> Mapping[str, Any]:
@@ -72,7 +70,9 @@ class _Conditional:
         return self._method.__get__(instance, owner)
 
 
-def unless(obstacle: Callable[[Any], str | None]) -> Callable[[_Method], _Method]:
+def unless[Method: Callable[..., Any]](
+    obstacle: Callable[[Any], str | None],
+) -> Callable[[Method], Method]:
     """Hides a method from the estimators in which `obstacle` finds one."""
     return cast(Any, partial(_Conditional, obstacle))  # type: ignore[no-any-return]
 
@@ -186,8 +186,8 @@ class Estimator:
             of_method = getattr(request, method)
             for name in self._routed_arguments(method):
                 of_method.requests.setdefault(name, None)  # `add_request` would record a choice
-            # From scikit-learn 1.10, weights are asked for unless the user says otherwise.
-            if "sample_weight" in of_method.requests and hasattr(of_method, "add_auto_request"):
+            # As in scikit-learn, weights are asked for unless the user says otherwise.
+            if "sample_weight" in of_method.requests:
                 of_method.add_auto_request("sample_weight")
         return request
 

@@ -4,19 +4,16 @@ import re
 from collections.abc import Callable
 from functools import cache, cached_property
 from inspect import cleandoc
-from typing import TypeVar
-
-_Documented = TypeVar("_Documented")
 
 
-def inherit_descriptions(*sources: object) -> Callable[[_Documented], _Documented]:
+def inherit_descriptions[Documented](*sources: object) -> Callable[[Documented], Documented]:
     """Complete a numpydoc docstring, so that each description is written once.
 
     An entry `name : type` with no description gets that of the same name in a source's docstring.
     Failing that, a property of the decorated class lends its summary line.
     """
 
-    def complete(target: _Documented) -> _Documented:
+    def complete(target: Documented) -> Documented:
         if target.__doc__ is None:  # python -OO
             return target
         known: dict[str, str] = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +17,6 @@ from ._annotations import (
     Seed,
     metadata_routing,
 )
-from ._caching import cached_property
 from ._deployable import Deployable
 from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._help import inherit_descriptions

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ._annotations import Bounds, ClassWeight, PenaltyFactor
-from ._caching import cached_property
 from ._diagnosis import explaining_overflow, warn_unless_converged
 from ._help import inherit_descriptions, public_names
 from ._inputs import settings, spellings

@@ -1,18 +1,13 @@
 """Names for the array types that the floors pass to each other."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Array: TypeAlias = NDArray[Any]
-    Floats: TypeAlias = NDArray[np.float64]
-    Indices: TypeAlias = NDArray[np.int64]
-else:  # a plain class is quicker to put in a union, and shorter in `help()`
-    Array = Floats = Indices = np.ndarray
+type Array = np.typing.NDArray[Any]
+type Floats = np.typing.NDArray[np.float64]
+type Indices = np.typing.NDArray[np.int64]
 
 
 class SupportsArray(Protocol):
@@ -28,7 +23,7 @@ class SparseMatrix(Protocol):
 
 
 # Wider than NumPy's alias, which admits no sparse matrix and no list of dates or enum members.
-ArrayLike: TypeAlias = SupportsArray | SparseMatrix | Sequence[Any] | Mapping[str, Any] | float
-Report: TypeAlias = Callable[[int, str], None]  # how many more steps are done, and a remark
+type ArrayLike = SupportsArray | SparseMatrix | Sequence[Any] | Mapping[str, Any] | float
+type Report = Callable[[int, str], None]  # how many more steps are done, and a remark
 
 __all__ = ["Array", "ArrayLike", "Floats", "Indices", "Report"]

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 __all__ = ["ConvergenceWarning", "DataConversionWarning", "NotFittedError", "SeparationWarning"]
 
@@ -66,10 +66,7 @@ class NotFittedError(ValueError, AttributeError):
     """
 
 
-_Kind = TypeVar("_Kind", bound=Exception)
-
-
-def shared(kind: type[_Kind]) -> type[_Kind]:
+def shared[Kind: Exception](kind: type[Kind]) -> type[Kind]:
     """`kind`, made a subclass of scikit-learn's class of that name too, if that is loaded.
 
     Filters and handlers written for scikit-learn then catch ours. If scikit-learn is not loaded, no
@@ -89,7 +86,7 @@ def _joined(ours: type, theirs: type) -> type:
     return type(ours.__name__, (ours, theirs), {"__module__": __name__, "__reduce__": reduce})
 
 
-def _rebuild(kind: type[_Kind], args: tuple[Any, ...]) -> _Kind:
+def _rebuild[Kind: Exception](kind: type[Kind], args: tuple[Any, ...]) -> Kind:
     return shared(kind)(*args)
 
 

@@ -27,12 +27,6 @@ from logreg_fast import (
 )
 
 CS = [1.0, 0.01, 0.1]
-SKLEARN_VERSION = tuple(map(int, sklearn.__version__.split(".")[:2]))
-FROM_1_10 = pytest.mark.skipif(SKLEARN_VERSION < (1, 10), reason="needs scikit-learn's alphas")
-BEFORE_1_10 = pytest.mark.skipif(
-    SKLEARN_VERSION >= (1, 10),
-    reason="from 1.10, scikit-learn's class weights reach the held-out score",
-)
 
 
 @pytest.mark.parametrize(
@@ -41,14 +35,13 @@ BEFORE_1_10 = pytest.mark.skipif(
         {},
         {"refit": False},
         {"fit_intercept": False},
-        pytest.param({"class_weight": "balanced"}, marks=BEFORE_1_10),
         {"scoring": None},
         {"scoring": "balanced_accuracy"},
         {"scoring": metrics.make_scorer(metrics.matthews_corrcoef)},
     ],
     ids=str,
 )
-@pytest.mark.filterwarnings("ignore:.*was deprecated:FutureWarning")  # by scikit-learn 1.10
+@pytest.mark.filterwarnings("ignore:.*was deprecated:FutureWarning")  # by scikit-learn
 def test_agrees_with_scikit_learn(settings, n_classes):
     X, y = draw(150, n_classes=n_classes)
     y, weights = np.array(["b", "c", "a"])[y], np.random.default_rng(0).uniform(0.1, 3, len(y))
@@ -64,7 +57,6 @@ def test_agrees_with_scikit_learn(settings, n_classes):
     assert ours.score(X, y, weights) == pytest.approx(expected, abs=1e-6)
 
 
-@FROM_1_10
 @pytest.mark.parametrize("refit", [True, False])
 @pytest.mark.parametrize("grid", [{}, {"alphas": 4}, {"alphas": [49, 3, 0.7, 0]}], ids=str)
 def test_alphas_agree_with_scikit_learn(grid, refit):

@@ -19,7 +19,7 @@ RUNS = itertools.count()  # the seed of each call, so that no two calls agree
 
 
 def next_run():
-    """Dask pickles this by name. From Python 3.14, it cannot pickle the counter itself."""
+    """Dask pickles this by name. It cannot pickle the counter itself."""
     return next(RUNS)
 
 

@@ -16,7 +16,6 @@ ANSWERS = json.loads((FOLDER / "answers.json").read_text())
 
 
 def unpickled(name):
-    pytest.importorskip("numpy._core", reason="NumPy 1.26.0 cannot read the pickles of NumPy 2")
     return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
 
 

@@ -25,7 +25,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: pipx run "cibuildwheel~=4.4.0" --output-dir wheelhouse
       - uses: actions/upload-artifact@v6
         with:
@@ -38,7 +38,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: pipx run build --sdist
       - name: Install the sdist, and run the tests that it holds
         run: |

@@ -79,7 +79,7 @@ def _set_up(estimator: Callable[..., Any], in_memory: bool, n_rows: int) -> Call
         seconds = time.perf_counter() - start
         model = np.asarray(fitted.coef_), np.asarray(fitted.intercept_)
         loss = dask.delayed(lambda X, y: objective(Workload(X, y, C=np.inf), model))
-        losses = dask.compute(*map(loss, X.to_delayed().ravel(), y.to_delayed()))
+        losses = dask.compute(*map(loss, X.to_delayed().ravel(), y.to_delayed(), strict=True))
         return SelfTimed(seconds, sum(losses) + np.square(model[0]).sum() / 2, note)
 
     return fit

@@ -127,9 +127,11 @@ def _refuse_separation_by_slopes(rays: list[Floats], centred: Floats, names: lis
 def _notes_on_groups(formula: Formula, sample: Sample, whole: Sample) -> list[str]:
     names = [term.name for term in formula.absorbed]
     sizes, before = ([len(group.categories) for group in each.groups] for each in (sample, whole))
-    notes = ["Fixed effects: " + ", ".join(map("{} ({:,} groups)".format, names, sizes))]
+    notes = [
+        "Fixed effects: " + ", ".join(map("{} ({:,} groups)".format, names, sizes, strict=True))
+    ]
     if n_rows := len(whole.rows) - len(sample.rows):
-        counts = map("{:,} of {}".format, np.subtract(before, sizes), names)
+        counts = map("{:,} of {}".format, np.subtract(before, sizes), names, strict=True)
         notes.append(
             f"Dropped {n_rows:,} rows that the fixed effects fit perfectly. Groups with one "
             f"outcome: {', '.join(counts)}"

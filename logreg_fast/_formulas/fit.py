@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from .._caching import cached_property
 from .._explanations import as_dense_matrix
 from .._inference.aliasing import Aliasing
 from .._inference.estimate import Estimate, NewRows

@@ -48,7 +48,7 @@ class ModelMatrix:
     places: Indices  # for each name of each part, its column; -1 once it is dropped
 
     @classmethod
-    def learn(cls, formula: Formula, variables: Variables) -> tuple["ModelMatrix", Features]:
+    def learn(cls, formula: Formula, variables: Variables) -> tuple[ModelMatrix, Features]:
         uses = Counter(factor for term in formula.terms for factor in term.factors)
         require_few_coefficients(sum(_least_width(term, variables) for term in formula.terms))
         direct = {
@@ -100,11 +100,11 @@ class ModelMatrix:
                 raise ValueError(f"{name!r} is none of the terms {listed(map(repr, known))}.")
         return [each for name in wanted for each in known[name]]
 
-    def without(self, columns: Indices) -> "ModelMatrix":
+    def without(self, columns: Indices) -> ModelMatrix:
         is_kept = (self.places >= 0) & ~np.isin(self.places, columns)
         return replace(self, places=np.where(is_kept, is_kept.cumsum() - 1, -1))
 
-    def with_all_columns(self) -> "ModelMatrix":
+    def with_all_columns(self) -> ModelMatrix:
         """As it was before `without` dropped any."""
         return replace(self, places=np.arange(len(self.places)))
 

@@ -29,7 +29,7 @@ class Rows(NamedTuple):
         offsets = fit.estimable_offsets(self.variables, self.offsets, self.departures)
         return fit.rows_of(self.variables, offsets)
 
-    def take(self, rows: Indices) -> "Rows":
+    def take(self, rows: Indices) -> Rows:
         arrays: dict[str, Any] = {
             name: each[rows] for name, each in self._asdict().items() if type(each) is np.ndarray
         }

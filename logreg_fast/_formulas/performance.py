@@ -101,7 +101,7 @@ def validate(fit: Fit, n_resamples: int, random_state: Any) -> Table:
     return Table("Performance, corrected for optimism", list(MEASURES), columns, notes)
 
 
-def _resampled(fit: Fit, size: int, rng: "np.random.Generator") -> Floats:
+def _resampled(fit: Fit, size: int, rng: np.random.Generator) -> Floats:
     """The weight of each row in each resample. With frequencies, observations are drawn."""
     weights = fit.data.copies
     if fit.summary.weight_type == "frequency" and not fit.sample.clusters:

@@ -24,7 +24,7 @@ class Sample(NamedTuple):
     clusters: list[Array]  # codes, for each way
     groups: list[Any]  # a categorical for each fixed effect
 
-    def take(self, kept: Indices) -> "Sample":
+    def take(self, kept: Indices) -> Sample:
         return Sample(
             self.rows[kept],
             self.variables.take(kept),

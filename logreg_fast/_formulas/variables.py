@@ -55,7 +55,7 @@ class Raw(NamedTuple):
     is_declared: bool = False  # as categorical
 
     @classmethod
-    def of(cls, series: Any) -> "Raw":
+    def of(cls, series: Any) -> Raw:
         if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
             return cls(series.to_numpy())
         if series.dtype == "category":
@@ -132,10 +132,10 @@ class Variables(NamedTuple):
     columns: dict[str, Any]
     n_rows: int
 
-    def take(self, rows: Indices) -> "Variables":
+    def take(self, rows: Indices) -> Variables:
         return Variables({name: each[rows] for name, each in self.columns.items()}, len(rows))
 
-    def with_values(self, name: str, values: Any) -> "Variables":
+    def with_values(self, name: str, values: Any) -> Variables:
         return self._replace(columns=self.columns | {name: values})
 
     def get(self, name: str) -> Any:
@@ -144,7 +144,7 @@ class Variables(NamedTuple):
             raise ValueError(f"{name!r} is no variable of the formula, which has {known}.")
         return self.columns[name]
 
-    def with_constant(self, name: str, value: Any) -> "Variables":
+    def with_constant(self, name: str, value: Any) -> Variables:
         if (raw := Raw.of(pandas.Series([value]))).is_missing()[0]:
             raise ValueError(f"The value for {name!r} is missing.")
         one = like(self.get(name), raw, np.zeros(1, np.int64), name)

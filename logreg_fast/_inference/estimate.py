@@ -29,7 +29,7 @@ class Estimate:
     transform: Floats | None = None  # takes the coefficients to those of the table
     aliasing: Aliasing | None = None
 
-    def read_rows(self, X: ArrayLike, offset: ArrayLike | None) -> "NewRows":
+    def read_rows(self, X: ArrayLike, offset: ArrayLike | None) -> NewRows:
         """A row with no estimable prediction gets an offset of NaN, which its results inherit."""
         refuse_dask(X, "This method of a summary")
         self.model.decision_function(X, offset=offset)  # for its checks and their messages

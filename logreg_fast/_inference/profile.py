@@ -53,7 +53,7 @@ class Profile:
         self._objective, self.best = objective, best
         self.lowest = best  # of all the points met so far
 
-    def answers(self, questions: Sequence[Callable[["Profile"], float]]) -> list[float]:
+    def answers(self, questions: Sequence[Callable[[Profile], float]]) -> list[float]:
         """Call each function on a profile of its own. They are independent, so run in parallel."""
         data, found = self._objective.data, [math.nan] * len(questions)
         design, lowest = data.design, [self.best] * len(questions)

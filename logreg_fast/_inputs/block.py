@@ -32,7 +32,7 @@ class Arguments(NamedTuple):
     offset: ArrayLike | None
     trials: ArrayLike | None = None
 
-    def in_memory(self) -> "Arguments":
+    def in_memory(self) -> Arguments:
         """X is there already. A Dask collection beside it must not leave its order to chance."""
         if "dask" not in sys.modules or not any(map(is_dask, self)):
             return self

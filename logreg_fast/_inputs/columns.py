@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from types import SimpleNamespace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Factor(NamedTuple):
         codes: Array,
         order: Iterable[object] | None = None,
         former: list[str] | None = None,
-    ) -> "Factor":
+    ) -> Factor:
         """Row i holds `values[codes[i]]`. Values may repeat, and be None or NaN."""
         kinds = set(map(type, values))
         if kinds in ({str}, {int}) and len(set(values)) == len(values):
@@ -46,16 +46,16 @@ class Factor(NamedTuple):
         types = frozenset(kind for kind, _ in typed.values())
         return Factor(list(levels), np.take([*recoded, -1], codes), False, order, types, levels)
 
-    def in_order(self, order: list[str]) -> "Factor":
+    def in_order(self, order: list[str]) -> Factor:
         places = {level: place for place, level in enumerate(self.levels)}
         levels = [level for level in order if level in places]
         recoded = np.append(np.argsort([places[level] for level in levels]), -1)
         return self._replace(levels=levels, codes=recoded.take(self.codes), order=order)
 
-    def without_rows(self) -> "Factor":
+    def without_rows(self) -> Factor:
         return self._replace(codes=np.empty(0, np.int32))
 
-    def with_levels_of(self, later: "Factor") -> "Factor":
+    def with_levels_of(self, later: Factor) -> Factor:
         """The levels of two blocks of rows. New categories come last, as pandas joins them."""
         levels = list(dict.fromkeys([*self.levels, *later.levels]))
         is_text, types = self.is_text or later.is_text, self.types | later.types
@@ -74,7 +74,7 @@ class SparseColumn(NamedTuple):
     fill: float  # zero or NaN
 
 
-Column: TypeAlias = Array | SparseColumn | Factor
+type Column = Array | SparseColumn | Factor
 
 
 def count_rows(column: Column) -> int:

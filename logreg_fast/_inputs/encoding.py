@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
-from typing import Any, NoReturn, Self, TypeAlias
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from .._caching import cached_property
 from .._kernels import kernels
 from .._problem.storage import Csr, Features, csr_of
 from .._typing import Array
@@ -24,7 +24,7 @@ _UNSEEN = -2
 _PLAIN_TYPES = {TEXT: str, NUMBERS: int}  # whose levels `str` spells
 
 # Whether the column of the frame with this position and name has no penalty.
-IsFree: TypeAlias = Callable[[int, str], bool]
+type IsFree = Callable[[int, str], bool]
 
 
 def free_columns(penalised: bool, exempt: Container[object]) -> IsFree:
@@ -159,7 +159,7 @@ class Encoding:
             return self.level_places(index)[INFREQUENT]
         return _NOWHERE if name in self.zero_if_unseen else None
 
-    def read_records(self, X: Any) -> "kernels.Records | None":
+    def read_records(self, X: Any) -> kernels.Records | None:
         """A quicker `apply` for a dict or a list of dicts with plain values; None for others."""
         records = [X] if type(X) is dict else X
         if not (self.is_named and records and type(records[0]) is dict):
@@ -193,7 +193,7 @@ class Encoding:
             return X
         return filled(X, np.array(self.fills), np.array(list(self._flags), np.int64))
 
-    def with_levels_of(self, columns: Mapping[str, Column]) -> "Encoding":
+    def with_levels_of(self, columns: Mapping[str, Column]) -> Encoding:
         """Itself, unless these rows have new levels. Sorted levels stay so; others come last."""
         levels = dict(self.levels)
         for index, (name, column) in enumerate(zip(self.columns, columns.values(), strict=True)):
@@ -204,7 +204,7 @@ class Encoding:
                     levels[name] = sorted(levels[name] + new) if is_sorted else levels[name] + new
         return self if levels == self.levels else replace(self, levels=levels)
 
-    def places_of(self, earlier: "Encoding") -> Array:
+    def places_of(self, earlier: Encoding) -> Array:
         """Where the columns of its matrix lie, before `with_levels_of` gave this encoding."""
         return np.array(
             [

@@ -34,7 +34,7 @@ class Schema(NamedTuple):
     factors: tuple[tuple[str, Factor], ...] = ()
     booleans: tuple[str, ...] = ()
 
-    def merged(self, later: "Schema") -> "Schema":
+    def merged(self, later: Schema) -> Schema:
         """Of two blocks of rows."""
         if (self.width, self.names) != (later.width, later.names):
             ours, theirs = (
@@ -106,7 +106,7 @@ class Reader(NamedTuple):
             self.encoding.apply_to_matrix(X) if X.shape[0] else np.empty((0, self.encoding.width))
         )
 
-    def _table(self, X: Any) -> "Table | None":
+    def _table(self, X: Any) -> Table | None:
         """A dict or a pandas Series is one row."""
         records = X if isinstance(X, list | tuple) and X else [X]
         if self.encoding is not None and self.encoding.is_named and _is_series(records[0]):
@@ -122,7 +122,7 @@ class Reader(NamedTuple):
 
         return RecordTable(records, self.encoding.columns)
 
-    def with_levels_of(self, X: ArrayLike) -> "Reader":
+    def with_levels_of(self, X: ArrayLike) -> Reader:
         """One whose encoding has a column for any new level in these rows."""
         if self.encoding is None or not self.encoding.levels or (table := self._table(X)) is None:
             return self
@@ -189,7 +189,7 @@ def unwrapped(X: Any) -> Any:
     return getattr(getattr(X, "__array__", None), "__self__", X)
 
 
-def _as_table(X: ArrayLike, may_be_empty: bool = False) -> "Table | None":
+def _as_table(X: ArrayLike, may_be_empty: bool = False) -> Table | None:
     X = unwrapped(X)
     if not hasattr(type(X), "columns"):
         return None
@@ -214,7 +214,7 @@ def _check_unnamed(encoding: Encoding, estimator: str) -> None:
         )
 
 
-def _matched(table: "Table", encoding: Encoding | None, estimator: str) -> tuple["Table", Encoding]:
+def _matched(table: Table, encoding: Encoding | None, estimator: str) -> tuple[Table, Encoding]:
     """The fit's columns and encoding. Messages begin as scikit-learn's, which users filter."""
     if encoding is not None:
         if table.names == encoding.columns:

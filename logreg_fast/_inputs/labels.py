@@ -61,7 +61,7 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> Array:
     return labels.astype(np.uint8).view(bool) if labels.dtype.kind == "b" else labels
 
 
-def from_list(y: "list[Any] | tuple[Any, ...]") -> Array:
+def from_list(y: list[Any] | tuple[Any, ...]) -> Array:
     """As NumPy reads it, unless its common type would change a label."""
     try:
         labels = np.asarray(y)
@@ -204,7 +204,7 @@ def in_order(distinct: Array, name: str = "y") -> Array:
         return np.fromiter((member for member in kind if member in present), object)
     try:
         return np.sort(distinct)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         kinds = sorted({type(label).__name__ for label in distinct})
         message = f"{name} has labels that cannot be put in order: {', '.join(kinds)}."
         raise ValueError(message) from None

@@ -26,8 +26,8 @@ class ValueCounts(NamedTuple):
     levels: dict[str, FirstRows]  # of the text columns that have few
 
     def merged(
-        self, later: "ValueCounts", ours: Indices, theirs: Indices, n_classes: int
-    ) -> "ValueCounts":
+        self, later: ValueCounts, ours: Indices, theirs: Indices, n_classes: int
+    ) -> ValueCounts:
         """`ours` and `theirs` are the places of each one's classes among all."""
         counts = np.zeros(n_classes, np.int64)
         for value_counts, places in (self, ours), (later, theirs):
@@ -63,7 +63,7 @@ class Metadata(NamedTuple):
     has_shares: bool = False  # then every block has all the classes, in the order of y's columns
     tally: Tally | None = None
 
-    def merged(self, later: "Metadata") -> "Metadata":
+    def merged(self, later: Metadata) -> Metadata:
         classes, ours, theirs = join_classes(self.classes, later.classes)
         if self.has_shares:
             classes, ours = self.classes, np.arange(len(self.classes))

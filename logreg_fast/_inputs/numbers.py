@@ -52,7 +52,7 @@ def as_numbers(values: ArrayLike, name: str, *, none_is_nan: bool = True) -> Arr
             _check_entries(array, name, none_is_nan)
     try:
         return array.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         _check_entries(array.astype(object), name)
         raise
 
@@ -99,14 +99,14 @@ def require(holds: Array, array: Array, name: str, rule: str) -> None:
         raise ValueError(f"{name} must {rule}, but has {array[index]} {place(index)}.")
 
 
-def place(index: "tuple[int, ...] | Array") -> str:
+def place(index: tuple[int, ...] | Array) -> str:
     """Where an entry is, in words."""
     if len(index) == 2:
         return f"in row {row_number(index[0])}, column {index[1]}"
     return f"in row {row_number(index[0])}" if len(index) else "as its value"
 
 
-def _check_rows(rows: "list[Any] | tuple[Any, ...]", name: str) -> None:
+def _check_rows(rows: list[Any] | tuple[Any, ...], name: str) -> None:
     """Say why NumPy could make no array of these."""
     lengths = [len(row) if _is_row(row) else None for row in rows]
 
@@ -126,7 +126,7 @@ def _is_row(row: Any) -> bool:
     return isinstance(row, list | tuple) or (not hasattr(row, "tocsr") and np.ndim(row) > 0)
 
 
-def _check_dated_rows(rows: "list[Any] | tuple[Any, ...]", name: str, has_dates: bool) -> None:
+def _check_dated_rows(rows: list[Any] | tuple[Any, ...], name: str, has_dates: bool) -> None:
     """Joined in one array, integers may pass for durations, and a row of dates for integers."""
     dtypes = {row.dtype for row in rows if type(row) is np.ndarray}
     if has_dates or any(dtype.kind in "mM" for dtype in dtypes):

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import dask.array
@@ -25,8 +25,6 @@ from .numbers import as_numbers
 from .row_numbers import counting_from
 from .snapshots import Piece, snapshot
 from .sparse import is_sparse
-
-T = TypeVar("T")
 
 
 class Partitions:
@@ -63,7 +61,9 @@ class Partitions:
             _require_length(name, edges[name][-1], n_rows)
             return [_rows_of(blocks[name], edges[name], *span) for span in self.spans]
 
-        self._pieces = list(zip(*map(recut, arguments._fields, arguments), strict=True))
+        self._pieces = list(
+            zip(*map(recut, arguments._fields, arguments, strict=True), strict=True)
+        )
 
     def each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
         """Tasks for function(arguments, *args). Their errors count rows from the start of X."""
@@ -73,7 +73,7 @@ class Partitions:
             for span, pieces in zip(self.spans, self._pieces, strict=True)
         ]
 
-    def sum(self, function: Callable[..., T], *args: Any) -> T:
+    def sum[T](self, function: Callable[..., T], *args: Any) -> T:
         total: T = combined(self.each(function, *args), add)
         return total
 
@@ -231,7 +231,7 @@ def _concatenate(pieces: Sequence[Array], axis: int) -> Array:
     return joined
 
 
-def _on_span(
+def _on_span[T](
     request: tuple[Callable[..., T], tuple[Any, ...]],
     span: tuple[int, int],
     unpackers: list[Callable[[Any], Any]],

@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .encoding import Encoding
 from .training_set import TrainingSet
 
 # An entry for each column of X, or a mapping from the names or positions of some.
-PerColumn: TypeAlias = "Mapping[Any, Any] | ArrayLike | None"
+type PerColumn = Mapping[Any, Any] | ArrayLike | None
 
 
 def read_penalty(

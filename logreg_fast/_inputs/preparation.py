@@ -21,7 +21,7 @@ class Preparation(NamedTuple):
     min_frequency: float | None = None  # a count if it is an integer, and otherwise a share
 
     @classmethod
-    def of(cls, missing: object, min_frequency: Any) -> "Preparation | None":
+    def of(cls, missing: object, min_frequency: Any) -> Preparation | None:
         """None if there is nothing to prepare."""
         fills_missing = settings.one_of(missing, "missing", ("error", "indicator")) == "indicator"
         if min_frequency is None:
@@ -53,7 +53,7 @@ class Tally(NamedTuple):
         X: Features | Mapping[str, Column],
         weights: Floats | None,
         n_rows: int,
-    ) -> "Tally":
+    ) -> Tally:
         weights, counts = np.ones(n_rows) if weights is None else weights, {}
         width = len(X) if isinstance(X, Mapping) else X.shape[1] * preparation.fills_missing
         sums, examples = np.zeros((2, width)), np.full(width, np.nan)
@@ -72,7 +72,7 @@ class Tally(NamedTuple):
                 examples[j] = first_known(values[:, None], weights)[0]
         return cls(preparation, n_rows, sums, float(weights.sum()), counts, examples)
 
-    def merged(self, later: "Tally") -> "Tally":
+    def merged(self, later: Tally) -> Tally:
         counts = {name: ours + later.counts[name] for name, ours in self.counts.items()}
         sums, weight = self.sums + later.sums, self.weight + later.weight
         examples = np.fmax(self.examples, later.examples)

@@ -10,7 +10,7 @@ A step that every argument shares runs once, so its order is harmless. Two other
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 from uuid import uuid4
 
 from dask._task_spec import Task, TaskRef
@@ -18,7 +18,7 @@ from dask.core import reverse_dict
 
 from .checksums import checksum
 
-Graph: TypeAlias = dict[Any, Any]
+type Graph = dict[Any, Any]
 
 _LAST_STEPS = {  # of a shuffle on disk, a shuffle between workers, and a merge between workers
     "dask.dataframe.shuffle.collect",

@@ -36,7 +36,7 @@ def read_pandas(name: str, series: Any, as_levels: bool) -> Column:
     return read_series(name, nw.from_native(series, series_only=True), as_levels)
 
 
-def read_series(name: str, series: "nw.Series[Any]", as_levels: bool) -> Column:
+def read_series(name: str, series: nw.Series[Any], as_levels: bool) -> Column:
     dtype, library = series.dtype, series.implementation
     is_long = dtype in (nw.Decimal, nw.Int128, nw.UInt128)  # a double may not tell two apart
     if (dtype.is_numeric() or dtype == nw.Boolean) and not (as_levels and is_long):
@@ -59,7 +59,7 @@ def read_series(name: str, series: "nw.Series[Any]", as_levels: bool) -> Column:
     return _from_polars_text(series) if is_text else _from_polars_values(series)
 
 
-def _numbers(series: "nw.Series[Any]", is_long: bool) -> Array:
+def _numbers(series: nw.Series[Any], is_long: bool) -> Array:
     """A missing value becomes NaN."""
     if not is_long:
         values = series.to_numpy()
@@ -121,7 +121,7 @@ def _from_objects(name: str, series: Any, as_levels: bool) -> Column:
     raise wrong_type(name, _type_names(values))
 
 
-def _from_polars_text(series: "nw.Series[Any]") -> Factor:
+def _from_polars_text(series: nw.Series[Any]) -> Factor:
     dtype, text = series.dtype, series.cast(nw.String)
     levels = text.unique().drop_nulls().to_list()
     if not levels:
@@ -134,7 +134,7 @@ def _from_polars_text(series: "nw.Series[Any]") -> Factor:
     return Factor(levels, codes.to_numpy(), dtype == nw.String, order)
 
 
-def _from_polars_values(series: "nw.Series[Any]") -> Factor:
+def _from_polars_values(series: nw.Series[Any]) -> Factor:
     codes = series.rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1
     return Factor.of(series.unique().drop_nulls().sort().to_list(), codes)
 

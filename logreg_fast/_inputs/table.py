@@ -62,7 +62,7 @@ class Table(ABC):
                     columns.update(zip((self.names[j] for j in group), values.T, strict=True))
         return columns
 
-    def select(self, names: list[str]) -> "Table":
+    def select(self, names: list[str]) -> Table:
         positions = {name: j for j, name in enumerate(self.names)}
         return type(self)(self._part([positions[name] for name in names]))  # type: ignore[call-arg]
 
@@ -87,7 +87,7 @@ class Table(ABC):
 class _AnyTable(Table):
     """Any frame that narwhals knows."""
 
-    def __init__(self, frame: "nw.DataFrame[Any]") -> None:
+    def __init__(self, frame: nw.DataFrame[Any]) -> None:
         super().__init__(frame, frame.columns, frame.schema.dtypes())
 
     def rows(self) -> Sequence[Sequence[Any]]:

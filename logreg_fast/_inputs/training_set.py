@@ -43,7 +43,7 @@ class TrainingSet:
         """The name of each column of X."""
         return self.encoding.names if self.encoding else None
 
-    def on_rows(self, data: Rows) -> "TrainingSet":
+    def on_rows(self, data: Rows) -> TrainingSet:
         """The problem on `data`, some or all of its rows, without the classes that they lack."""
         weights = data.class_weights
         if np.count_nonzero(weights) == len(weights):

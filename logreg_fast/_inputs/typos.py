@@ -1,7 +1,7 @@
 """Blanks and second spellings, each of which would silently add a class or a level."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ FEW_LEVELS = 100  # among more, such as names or addresses, two may well be spel
 _WIDEST_CODE = 20  # digits, as many as a 64-bit integer has
 _HEAD = 32  # rows, in which a few texts have most often all occurred
 
-FirstRows: TypeAlias = dict[Any, int]  # the row in which each distinct text first occurs
+type FirstRows = dict[Any, int]  # the row in which each distinct text first occurs
 
 # The zero-width space, the word joiner, the byte order mark and the soft hyphen.
 _INVISIBLE = dict.fromkeys([0x200B, 0x2060, 0xFEFF, 0xAD])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from .._core import tuning
 from .._inputs.containers import as_array
 from .._inputs.counts import Targets, read_targets
 from .._inputs.labels import from_list
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -23,7 +21,7 @@ def naming(subject: str) -> Iterator[None]:
         raise ValueError(f"In {subject}: {error}") from None
 
 
-class PerModel(Generic[T]):
+class PerModel[T]:
     """`read(values, n_rows)` checks and converts the rows of one model, or of several joined.
 
     It is applied to a few models at a time, so that no copy grows with their number.
@@ -114,7 +112,7 @@ def _parts(n_models: int, n_rows: int) -> Iterator[range]:
     return (every[first : first + stride] for first in every[::stride])
 
 
-def _naming_models(read: Callable[[range], T], models: range) -> T:
+def _naming_models[T](read: Callable[[range], T], models: range) -> T:
     """If they cannot be read together, each is read alone, for an error with its own rows."""
     try:
         return read(models)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -30,7 +29,7 @@ from .shared_passes import N_SHARING, SharedPasses
 CONVERGED, UNCONVERGED, SEPARATED, ONE_CLASS, NO_WEIGHT = STATUSES = (
     *("converged", "not converged", "separated", "one class", "no weight"),
 )
-ReadPenalty: TypeAlias = Callable[[TrainingSet], Penalty]  # at C = 1
+type ReadPenalty = Callable[[TrainingSet], Penalty]  # at C = 1
 
 
 @dataclass(slots=True)
@@ -43,7 +42,7 @@ class Solutions:
     errors: Floats | None  # models x outputs x (columns and the intercept)
 
     @classmethod
-    def blank(cls, n_models: int, n_outputs: int, n_columns: int, has_errors: bool) -> "Solutions":
+    def blank(cls, n_models: int, n_outputs: int, n_columns: int, has_errors: bool) -> Solutions:
         return cls(
             np.zeros((n_models, n_outputs, n_columns)),
             np.zeros((n_models, n_outputs)),

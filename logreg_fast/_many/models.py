@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from functools import cached_property
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
@@ -12,7 +13,6 @@ from typing import Any, Self
 import numpy as np
 
 from .._annotations import Label, pandas
-from .._caching import cached_property
 from .._help import inherit_descriptions, public_names
 from .._inputs import settings
 from .._inputs.features import as_features, explain_not_finite

@@ -58,7 +58,7 @@ class Piece(NamedTuple):
             X, *(self.own(each, k) for each in (self.labels, self.weights, self.offsets))
         )
 
-    def dense(self) -> "Piece":
+    def dense(self) -> Piece:
         """With a dense copy of the rows that these models use."""
         if isinstance(self.X, np.ndarray):
             return self

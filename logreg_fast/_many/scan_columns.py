@@ -44,7 +44,7 @@ class Columns:
             )
         self._G, (self.n_rows, self.n_columns) = G, G.shape
 
-    def parts(self) -> Iterator["Columns"]:
+    def parts(self) -> Iterator[Columns]:
         """In each, any run of columns is quick to read."""
         G = self._G
         if is_dask(G):

@@ -31,7 +31,7 @@ class Tests(NamedTuple):
     status: Array
 
     @classmethod
-    def blank(cls, count: int) -> "Tests":
+    def blank(cls, count: int) -> Tests:
         numbers = np.full((3, count), np.nan)
         flags = np.zeros(count, bool), np.zeros(count, np.int64)
         return cls(

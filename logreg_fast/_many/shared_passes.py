@@ -46,7 +46,7 @@ class SharedPasses:
     @classmethod
     def if_worthwhile(
         cls, problems: Problems, penalty: Penalty, Cs: Floats, threads: Threads
-    ) -> "SharedPasses | None":
+    ) -> SharedPasses | None:
         data, n_columns = problems.whole.data, problems.whole.n_columns
         is_possible = (
             problems.varying == {"y"}

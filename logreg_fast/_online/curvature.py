@@ -1,6 +1,6 @@
 """The Hessian of the earlier rows' loss, whole or as a diagonal. Vectors are flat coefficients."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,10 +36,10 @@ class Whole(NamedTuple):
     def intercept_block(self) -> Floats:
         return self.values[-self.n_outputs :, -self.n_outputs :]
 
-    def scaled(self, factor: float) -> "Whole":
+    def scaled(self, factor: float) -> Whole:
         return self._replace(values=factor * self.values)
 
-    def recentred(self, shifts: Floats) -> "Whole":
+    def recentred(self, shifts: Floats) -> Whole:
         """For terms that have had `shifts` subtracted, which is 0 for the intercept."""
         values = self.values
         for _ in "rows", "columns":
@@ -47,7 +47,7 @@ class Whole(NamedTuple):
             values = (table - shifts[:, None, None] * table[-1]).reshape(values.shape).T
         return self._replace(values=symmetric(np.ascontiguousarray(values)))
 
-    def spread(self, terms: Indices, n_terms: int, has_intercept: bool) -> "Curvature":
+    def spread(self, terms: Indices, n_terms: int, has_intercept: bool) -> Curvature:
         """With its terms at these places among more, which have no curvature."""
         if n_terms * self.n_outputs > tuning.MOST_WHOLE_SUMMARY:
             sums = self.variance_sums(True), self.variance_sums(False)
@@ -57,7 +57,7 @@ class Whole(NamedTuple):
         values[np.ix_(at, at)] = self.values
         return self._replace(values=values)
 
-    def plus(self, hessian: "Hessian | Diagonal") -> "Whole":
+    def plus(self, hessian: Hessian | Diagonal) -> Whole:
         return self._replace(values=self.values + symmetric(hessian.matrix()))
 
 
@@ -73,7 +73,7 @@ class Diagonal(NamedTuple):
     means: Floats | None  # zero for the intercept; None without one
 
     @classmethod
-    def of(cls, squares: Floats, sums: Floats, n_outputs: int, has_intercept: bool) -> "Diagonal":
+    def of(cls, squares: Floats, sums: Floats, n_outputs: int, has_intercept: bool) -> Diagonal:
         """From a Hessian's `variance_sums`."""
         squares, sums = squares.reshape(-1, n_outputs), sums.reshape(-1, n_outputs)
         if not has_intercept:
@@ -111,19 +111,19 @@ class Diagonal(NamedTuple):
     def intercept_block(self) -> Floats:
         return Diagonal(self.variances[-1:], None).matrix()
 
-    def scaled(self, factor: float) -> "Diagonal":
+    def scaled(self, factor: float) -> Diagonal:
         return self._replace(variances=factor * self.variances)
 
-    def recentred(self, shifts: Floats) -> "Diagonal":
+    def recentred(self, shifts: Floats) -> Diagonal:
         assert self.means is not None
         return self._replace(means=self.means - shifts[:, None])
 
-    def spread(self, terms: Indices, n_terms: int, _: bool) -> "Diagonal":
+    def spread(self, terms: Indices, n_terms: int, _: bool) -> Diagonal:
         tables = np.zeros((2, n_terms, self.variances.shape[1]))
         tables[0, terms], tables[1, terms] = self.variances, 0 if self.means is None else self.means
         return Diagonal(tables[0], None if self.means is None else tables[1])
 
-    def plus(self, hessian: "Hessian | Diagonal") -> "Diagonal":
+    def plus(self, hessian: Hessian | Diagonal) -> Diagonal:
         squares = self.variance_sums(True) + hessian.variance_sums(True)
         has_intercept, sums = self.means is not None, squares
         if has_intercept:
@@ -131,7 +131,7 @@ class Diagonal(NamedTuple):
         return Diagonal.of(squares, sums, self.variances.shape[1], has_intercept)
 
 
-Curvature: TypeAlias = Whole | Diagonal
+type Curvature = Whole | Diagonal
 
 
 def as_whole_if_small(curvature: Curvature, design: Design) -> Curvature:

@@ -31,9 +31,7 @@ class WithQuadratic:
         loss += self._loss + _dot(self._slopes + change / 2, move)
         return loss, gradient + self._slopes + change, curvatures
 
-    def hessian(
-        self, curvatures: Floats, n_samples: float = math.inf, damping: float = 0
-    ) -> "_Sum":
+    def hessian(self, curvatures: Floats, n_samples: float = math.inf, damping: float = 0) -> _Sum:
         return _Sum(self._data.hessian(curvatures, n_samples, damping), self._curvature)
 
     def class_hessians(self, curvatures: Floats, n_samples: float) -> Floats:

@@ -13,12 +13,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from queue import SimpleQueue
-from typing import TypeAlias, TypeVar
 
 from .cores import available_threads
 
-Job: TypeAlias = Callable[[], object]
-_Result = TypeVar("_Result")
+type Job = Callable[[], object]
 
 _START_TIMEOUT = 0.1  # seconds. A thread that takes longer still serves
 
@@ -110,9 +108,9 @@ class Threads:
             self._n_jobs = max(1, available_threads() + 1 + self._n_jobs)
         return self._n_jobs
 
-    def map(self, task: Callable[[int], _Result], n_tasks: int) -> list[_Result]:
+    def map[Result](self, task: Callable[[int], Result], n_tasks: int) -> list[Result]:
         """As `run`, with the results in order."""
-        results: dict[int, _Result] = {}
+        results: dict[int, Result] = {}
         self.run(lambda index: results.update({index: task(index)}), n_tasks)
         return [results[index] for index in range(n_tasks)]
 

@@ -21,13 +21,13 @@ class Design(core.Design):
     """Some or all rows of X, read in place. The core has the products that solvers take."""
 
     @property
-    def matrix(self) -> "kernels.Matrix":
+    def matrix(self) -> kernels.Matrix:
         return kernels.Matrix(self.X, self.centre, self.has_intercept, self.picked)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Design, (self.X, self.centre, self.has_intercept, self.threads, self.picked)
 
-    def take_rows(self, rows: Indices) -> "Design":
+    def take_rows(self, rows: Indices) -> Design:
         """A view of the given rows, which are in ascending order."""
         picked = np.asarray(rows, np.int64) if self.picked is None else self.picked[rows]
         return Design(self.X, self.centre, self.has_intercept, self.threads, picked)
@@ -42,7 +42,7 @@ class Design(core.Design):
             is_used[X.columns] = True
         return is_used.nonzero()[0].astype(np.int64)
 
-    def take_columns(self, columns: Indices) -> "Design":
+    def take_columns(self, columns: Indices) -> Design:
         """A compact copy of the given columns, with the intercept.
 
         The dense ones stay dense, and are centred. The others make one CSR block.
@@ -53,11 +53,11 @@ class Design(core.Design):
             X = sparse if X is None else Split.of(X, dense_columns, sparse)
         return Design(X, None, self.has_intercept, self.threads)
 
-    def without_codes(self) -> "Design":
+    def without_codes(self) -> Design:
         """The same matrix, with any categorical block copied into the CSR one."""
         return self.take_columns(np.arange(self.n_columns)) if isinstance(self.X, Split) else self
 
-    def for_many_passes(self) -> "Design":
+    def for_many_passes(self) -> Design:
         """A small dense X is read fastest by columns that each start on a cache line."""
         if isinstance(self.X, tuple) or self.picked is not None or self.n_stored > 1 << 16:
             return self
@@ -68,7 +68,7 @@ class Design(core.Design):
         X[:] = self.X
         return Design(X, self.centre, self.has_intercept, self.threads)
 
-    def mapped(self, function: Callable[[Floats], Floats]) -> Iterator[tuple[slice, "Design"]]:
+    def mapped(self, function: Callable[[Floats], Floats]) -> Iterator[tuple[slice, Design]]:
         """function(X - centre) for a function that keeps zeros, in pieces with their rows."""
         if isinstance(self.X, Csr):
             X = _mapped(self.X, function)

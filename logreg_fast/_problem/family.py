@@ -4,7 +4,6 @@ labelled.py has those whose rows have one label, and shares.py those whose rows 
 """
 
 from functools import lru_cache
-from typing import TypeAlias
 
 from .._typing import Array, Indices
 from .labelled import Binomial, Multinomial
@@ -12,7 +11,7 @@ from .shares import BinomialShares, MultinomialShares
 
 __all__ = ["Binomial", "Family", "family_for", "family_with_outputs", "restricted_targets"]
 
-Family: TypeAlias = Binomial | Multinomial
+type Family = Binomial | Multinomial
 
 
 @lru_cache

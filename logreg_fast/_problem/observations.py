@@ -11,7 +11,7 @@ from .._parallel.blocks import RUN
 from .._typing import Array, Floats, Indices
 from .design import Design
 from .family import Family
-from .rows import T, add
+from .rows import add
 from .storage import stack_rows
 
 
@@ -33,7 +33,7 @@ class Observations(core.LocalDatafit):
         return self.offsets is not None
 
     @classmethod
-    def joined(cls, parts: "Sequence[Observations]") -> "Observations":
+    def joined(cls, parts: Sequence[Observations]) -> Observations:
         """The rows of several compact copies, as `take_columns` makes them."""
         first = parts[0]
         X = stack_rows([part.design.X for part in parts])
@@ -62,26 +62,26 @@ class Observations(core.LocalDatafit):
             return self.row_weights
         return self.row_weights / np.maximum(self.trials, 5e-324)
 
-    def reduce(
+    def reduce[T](
         self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
     ) -> T:
         return function(self, *args)
 
     def filtered(
-        self, function: "Callable[..., Observations | None]", *args: Any
-    ) -> "Observations | None":
+        self, function: Callable[..., Observations | None], *args: Any
+    ) -> Observations | None:
         return function(self, *args)
 
-    def transformed(self, function: "Callable[..., Observations]", *args: Any) -> "Observations":
+    def transformed(self, function: Callable[..., Observations], *args: Any) -> Observations:
         return function(self, *args)
 
-    def kernel_targets(self) -> "kernels.Targets":
+    def kernel_targets(self) -> kernels.Targets:
         return kernels.Targets(self.family, self.targets, self.weights, self.offsets)
 
     def least_curvature(self, curvatures: Floats) -> float:
         return float(curvatures.min())
 
-    def take_rows(self, rows: Indices) -> "Observations":
+    def take_rows(self, rows: Indices) -> Observations:
         return Observations(
             self.design.take_rows(rows),
             self.family,
@@ -90,13 +90,13 @@ class Observations(core.LocalDatafit):
             None if self.offsets is None else self.offsets[rows],
         )
 
-    def reweighted(self, factors: Floats) -> "Observations":
+    def reweighted(self, factors: Floats) -> Observations:
         weights = factors if self.weights is None else factors * self.weights
         data = Observations(self.design, self.family, self.targets, weights, self.offsets)
         data.trials = self.trials
         return data
 
-    def with_class_factors(self, factors: Floats) -> "Observations":
+    def with_class_factors(self, factors: Floats) -> Observations:
         targets, weights = self.family.with_class_factors(self.targets, self.weights, factors)
         return Observations(self.design, self.family, targets, weights, self.offsets)
 
@@ -105,11 +105,11 @@ class Observations(core.LocalDatafit):
         logits = self.design.times(coefficients, self.family.n_outputs)
         return logits if self.offsets is None else logits + self.offsets
 
-    def take_columns(self, columns: Indices) -> "Observations":
+    def take_columns(self, columns: Indices) -> Observations:
         design = self.design.take_columns(columns)
         return Observations(design, self.family, self.targets, self.weights, self.offsets)
 
-    def on_fewer_rows(self, function: Callable[..., T], *args: Any) -> T:
+    def on_fewer_rows[T](self, function: Callable[..., T], *args: Any) -> T:
         """The rows come in runs, which any layout reads quickly."""
         starts = np.arange(0, self.design.n_rows - RUN + 1, tuning.THINNING * RUN, dtype=np.int64)
         return function(self.take_rows((starts[:, None] + np.arange(RUN)).ravel()), *args)

@@ -27,7 +27,7 @@ from .._parallel.threads import Threads
 from .._typing import Floats, Indices
 from .family import Family
 from .observations import Observations
-from .rows import T, add
+from .rows import add
 
 _REMEMBERED = 4  # a line search's two points, and a Hessian with the point that it was taken at
 
@@ -66,7 +66,7 @@ def caller(function: Callable[..., Any], request: Any) -> Callable[..., Any]:
     return partial(call, partial(_with_copy, function), constant(request))
 
 
-def combined(tasks: list[Any], combine: Callable[[T, T], T]) -> T:
+def combined[T](tasks: list[Any], combine: Callable[[T, T], T]) -> T:
     """Compute `tasks`, and combine their results in order on the workers. None is left out."""
     while True:
         groups = (
@@ -115,7 +115,7 @@ class _Partition:
             lambda: self.data.hessian(self.curvatures(point), n_samples, damping),
         )
 
-    def _recall(self, key: Any, compute: Callable[[], T]) -> T:
+    def _recall[T](self, key: Any, compute: Callable[[], T]) -> T:
         value: T = self._memory[key] if key in self._memory else compute()
         others = [item for item in self._memory.items() if item[0] != key]
         self._memory = dict([*others[1 - _REMEMBERED :], (key, value)])
@@ -144,26 +144,28 @@ class Partitioned:
             self.least_weight = min(entry.least_weight for entry in counts)
             self.n_counted = sum(entry.n_counted for entry in counts)
 
-    def reduce(
+    def reduce[T](
         self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
     ) -> T:
         return self.ask(_of_data, function, *args, combine=combine)
 
-    def ask(self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add) -> T:
+    def ask[T](
+        self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
+    ) -> T:
         """One round of function(partition, *args)."""
         return combined(self._on_each(function, *args), combine)
 
     def filtered(
         self, function: Callable[..., Observations | None], *args: Any
-    ) -> "Partitioned | None":
+    ) -> Partitioned | None:
         return self._unless_empty(self._on_each(_of_data, function, *args))
 
-    def transformed(self, function: Callable[..., Observations], *args: Any) -> "Partitioned":
+    def transformed(self, function: Callable[..., Observations], *args: Any) -> Partitioned:
         return Partitioned(self._on_each(_of_data, function, *args))
 
     def filtered_each(
         self, function: Callable[[Observations, Any], Observations | None], arguments: Sequence[Any]
-    ) -> "Partitioned | None":
+    ) -> Partitioned | None:
         """As `filtered`, with an argument of its own for each of `partition_sizes`."""
         tasks = [
             caller(_apply, (_of_data, (function, argument)))(partition)
@@ -171,7 +173,7 @@ class Partitioned:
         ]
         return self._unless_empty(tasks)
 
-    def on_fewer_rows(self, function: Callable[..., T], *args: Any) -> T:
+    def on_fewer_rows[T](self, function: Callable[..., T], *args: Any) -> T:
         """The sample goes to one worker, which makes a whole solve a single round."""
         shape = self.design
         most_rows = max(
@@ -182,7 +184,7 @@ class Partitioned:
         result: T = combined([caller(_on_joined, (function, args))(*samples)], add)
         return result
 
-    def take_columns(self, columns: Indices) -> "Partitioned":
+    def take_columns(self, columns: Indices) -> Partitioned:
         return Partitioned(self._on_each(_of_data, Observations.take_columns, columns))
 
     def at(self, coefficients: Floats) -> _Point:
@@ -196,7 +198,7 @@ class Partitioned:
 
     def hessian(
         self, curvatures: _Point, n_samples: float = math.inf, damping: float = 0
-    ) -> "_Hessians":
+    ) -> _Hessians:
         return _Hessians(self, curvatures, min(1, n_samples / self.design.n_rows), damping)
 
     def class_hessians(self, curvatures: _Point, n_samples: float) -> Floats:
@@ -205,7 +207,7 @@ class Partitioned:
     def least_curvature(self, curvatures: _Point) -> float:
         return self.ask(_least_curvature, curvatures, combine=min)
 
-    def _unless_empty(self, tasks: Sequence[Any]) -> "Partitioned | None":
+    def _unless_empty(self, tasks: Sequence[Any]) -> Partitioned | None:
         rows = Partitioned(tasks)
         return rows if rows.partition_sizes else None
 
@@ -259,11 +261,11 @@ class _Metadata(NamedTuple):
     has_offsets: bool
 
 
-def _with_copy(function: Callable[..., T], received: Any, *others: Any) -> T:
+def _with_copy[T](function: Callable[..., T], received: Any, *others: Any) -> T:
     return function(deepcopy(received), *others)
 
 
-def identity(value: T) -> T:
+def identity[T](value: T) -> T:
     return value
 
 
@@ -272,7 +274,7 @@ def _fold(combine: Callable[[Any, Any], Any], *results: Any) -> Any:
     return reduce(combine, present) if present else None
 
 
-def _apply(request: tuple[Callable[..., T], tuple[Any, ...]], partition: _Partition) -> T:
+def _apply[T](request: tuple[Callable[..., T], tuple[Any, ...]], partition: _Partition) -> T:
     function, args = request
     with np.errstate(all="ignore"):
         return function(partition, *args)
@@ -291,7 +293,7 @@ def _metadata(partition: _Partition | None) -> list[_Metadata | None]:
     return [_Metadata(shape, data.family, *weights, data.has_offsets)]
 
 
-def _of_data(partition: _Partition, function: Callable[..., T], *args: Any) -> T:
+def _of_data[T](partition: _Partition, function: Callable[..., T], *args: Any) -> T:
     return function(partition.data, *args)
 
 
@@ -325,7 +327,7 @@ def _sample(partition: _Partition, stride: int) -> Observations:
     return partition.data.take_rows(rows).take_columns(np.arange(design.n_columns))
 
 
-def _on_joined(request: tuple[Callable[..., T], tuple[Any, ...]], *samples: Observations) -> T:
+def _on_joined[T](request: tuple[Callable[..., T], tuple[Any, ...]], *samples: Observations) -> T:
     function, args = request
     with np.errstate(all="ignore"):
         return function(Observations.joined(samples), *args)

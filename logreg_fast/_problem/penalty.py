@@ -19,9 +19,7 @@ class Penalty(core.Penalty):
         return Penalty, (self.table,)
 
     @classmethod
-    def uniform(
-        cls, ridge: float, design: core.Shape, n_outputs: int, lasso: float = 0
-    ) -> "Penalty":
+    def uniform(cls, ridge: float, design: core.Shape, n_outputs: int, lasso: float = 0) -> Penalty:
         """The same ridge and lasso on every weight."""
         table = np.zeros((4 if lasso else 1, design.n_terms * n_outputs))
         if ridge:
@@ -31,7 +29,7 @@ class Penalty(core.Penalty):
         return cls(table)
 
     @classmethod
-    def of(cls, ridge: Floats, lasso: Floats, lower: Floats, upper: Floats) -> "Penalty":
+    def of(cls, ridge: Floats, lasso: Floats, lower: Floats, upper: Floats) -> Penalty:
         is_smooth = not lasso.any() and np.isinf(lower).all() and np.isinf(upper).all()
         return cls(np.array([ridge] if is_smooth else [ridge, lasso, lower, upper]))
 
@@ -46,23 +44,23 @@ class Penalty(core.Penalty):
             return self.table
         return np.vstack([self.table, np.repeat([[0], [-np.inf], [np.inf]], len(self.ridge), 1)])
 
-    def at(self, C: float) -> "Penalty":
+    def at(self, C: float) -> Penalty:
         """This penalty over C."""
         return Penalty(np.vstack([self.table[:2] / C, self.table[2:]]))
 
-    def take(self, coordinates: Indices) -> "Penalty":
+    def take(self, coordinates: Indices) -> Penalty:
         return Penalty(self.table.take(coordinates, axis=1))
 
-    def with_ridge_where_zero(self, ridge: Floats) -> "Penalty":
+    def with_ridge_where_zero(self, ridge: Floats) -> Penalty:
         return Penalty(np.vstack([np.where(self.is_zero(), ridge, self.ridge), self.table[1:]]))
 
-    def pinned(self) -> "Penalty":
+    def pinned(self) -> Penalty:
         """This penalty, with each coefficient that it acts on held where it costs least."""
         table = self.parts().copy()
         table[2:] = np.where(self.is_zero(), table[2:], np.maximum(table[2], table[3].clip(max=0)))
         return Penalty(table)
 
-    def recession(self) -> "Penalty":
+    def recession(self) -> Penalty:
         """No penalty, and in place of the bounds their recession cone."""
         return Penalty.of(*np.where(np.isinf(table := self.parts()), table, 0))
 

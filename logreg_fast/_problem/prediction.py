@@ -18,7 +18,7 @@ Output = Literal["logits", "probabilities", "log_probabilities"]
 
 
 def predict(
-    X: "Features | kernels.Records",
+    X: Features | kernels.Records,
     coef: Floats,
     intercept: Floats,
     offsets: Floats | None,

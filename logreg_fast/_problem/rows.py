@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .._core.core import Shape
 from .._parallel.threads import Threads
@@ -12,8 +12,7 @@ from .family import Family
 if TYPE_CHECKING:
     from .observations import Observations
 
-T = TypeVar("T")
-Curvatures: TypeAlias = Any  # what rebuilds the rows' Hessians; only its maker looks inside
+type Curvatures = Any  # what rebuilds the rows' Hessians; only its maker looks inside
 
 
 class Hessian(Protocol):
@@ -79,21 +78,21 @@ class Rows(Protocol):
     def n_counted(self) -> int:
         """The number of such rows."""
 
-    def reduce(
+    def reduce[T](
         self, function: Callable[..., T], *args: Any, combine: Callable[[T, T], T] = add
     ) -> T:
         """function(observations, *args) for each block of rows, combined in order."""
 
-    def filtered(self, function: Callable[..., "Observations | None"], *args: Any) -> "Rows | None":
+    def filtered(self, function: Callable[..., Observations | None], *args: Any) -> Rows | None:
         """Each block replaced by function(observations, *args). None stands for no rows."""
 
-    def transformed(self, function: Callable[..., "Observations"], *args: Any) -> "Rows":
+    def transformed(self, function: Callable[..., Observations], *args: Any) -> Rows:
         """The same, for a function that keeps some rows."""
 
-    def on_fewer_rows(self, function: Callable[..., T], *args: Any) -> T:
+    def on_fewer_rows[T](self, function: Callable[..., T], *args: Any) -> T:
         """function(observations, *args) for a spread of about one row in eight, or fewer."""
 
-    def take_columns(self, columns: Indices) -> "Rows":
+    def take_columns(self, columns: Indices) -> Rows:
         """A compact copy of some columns, with the intercept."""
 
     def evaluate(self, coefficients: Floats) -> tuple[float, Floats, Curvatures]:

@@ -1,11 +1,11 @@
 """The ways that X is stored, and the few copies that are ever taken of parts of it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._caching import cached_property
 from .._kernels import kernels
 from .._typing import Array, Floats, Indices
 
@@ -22,7 +22,7 @@ class Csr(NamedTuple):
     shape: tuple[int, int]
 
     @property
-    def dtype(self) -> "np.dtype[np.floating]":
+    def dtype(self) -> np.dtype[np.floating]:
         return self.values.dtype
 
     @property
@@ -51,12 +51,12 @@ class Split(_Blocks):
     """Blocks side by side, as in tabmat's `SplitMatrix`. Each says which columns of X it holds."""
 
     @classmethod
-    def of(cls, dense: Array, dense_columns: Indices, sparse: Csr) -> "Split":
+    def of(cls, dense: Array, dense_columns: Indices, sparse: Csr) -> Split:
         """With no categorical block."""
         return cls(dense, dense_columns, sparse, np.empty((len(dense), 0), np.int32), sparse.shape)
 
     @property
-    def dtype(self) -> "np.dtype[Any]":
+    def dtype(self) -> np.dtype[Any]:
         return self.dense.dtype
 
     @property
@@ -69,7 +69,7 @@ class Split(_Blocks):
         return 0 if self.sparse is None else int(np.diff(self.sparse.row_starts).max())
 
 
-Features: TypeAlias = Array | Csr | Split
+type Features = Array | Csr | Split
 
 
 def csr_of(values: Array, columns: Array, row_starts: Array, n_columns: int) -> Csr:

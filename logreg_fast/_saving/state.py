@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, Self, TypeAlias, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from .._version import __version__
 from .consistency import check_fitted
 from .migrations import RETIRED, from_format_1
 
-FilePath: TypeAlias = str | os.PathLike[str]
-Model: TypeAlias = (
+type FilePath = str | os.PathLike[str]
+type Model = (
     "logreg_fast.LogisticRegression | logreg_fast.LogisticRegressionCV"
     " | logreg_fast.FirthLogisticRegression | logreg_fast.MultiLabelLogisticRegression"
     " | logreg_fast.ManyModels"
@@ -22,7 +22,7 @@ Model: TypeAlias = (
 
 FORMAT = 2
 _FORMAT_KEY = "_logreg_fast_format"
-_ESTIMATORS: dict[str, type["Saveable"]] = {}  # all that a file can ask for
+_ESTIMATORS: dict[str, type[Saveable]] = {}  # all that a file can ask for
 
 
 class Saveable:
@@ -118,7 +118,7 @@ class Saveable:
         return model
 
 
-def load(path: FilePath) -> "Model":
+def load(path: FilePath) -> Model:
     """Read an estimator that `save` wrote. No code from the file is run.
 
     Parameters

@@ -20,7 +20,7 @@ class Compaction:
         self.objective = Objective(whole.data.take_columns(columns), whole.penalty.take(self._kept))
 
     @classmethod
-    def if_worthwhile(cls, objective: Objective) -> "Compaction | None":
+    def if_worthwhile(cls, objective: Objective) -> Compaction | None:
         data = objective.data
         if not (core.may_compact(data.design, objective.size) and isinstance(data, Observations)):
             return None

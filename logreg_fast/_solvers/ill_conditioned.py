@@ -63,7 +63,7 @@ class RefinedNewton:
         self._objective = objective
 
     @classmethod
-    def on(cls, data: Rows, penalty: Floats, columns: Indices | None) -> "RefinedNewton":
+    def on(cls, data: Rows, penalty: Floats, columns: Indices | None) -> RefinedNewton:
         """The method on some columns, or on all. The core calls this when its own have stalled."""
         data = data if columns is None else data.take_columns(columns)
         if (size := penalty.shape[1]) > (most := math.isqrt(int(core.memory_budget(data.design)))):

@@ -1,8 +1,9 @@
 """An information matrix: its inverse, and the columns that make it singular."""
 
+from functools import cached_property
+
 import numpy as np
 
-from .._caching import cached_property
 from .._core import tuning
 from .._core.core import Cholesky, invert_informations
 from .._problem.squares import padded

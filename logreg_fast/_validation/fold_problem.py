@@ -1,7 +1,6 @@
 """One fold's problem, which may lack some classes, and what its solutions make of held-out rows."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from .._problem.observations import Observations
 from .._problem.rows import Rows
 from .._typing import Floats, Indices
 
-FoldScorer: TypeAlias = Callable[[Floats], float]  # of a solver's coefficients, or of logits
+type FoldScorer = Callable[[Floats], float]  # of a solver's coefficients, or of logits
 
 
 class FoldProblem:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from ..exceptions import ConvergenceWarning, SeparationWarning, warn
 from .fold_problem import FoldProblem, FoldScorer
 
 # The places of the values that are not zero, or None for all places; and the values.
-Packed: TypeAlias = tuple[Indices | None, Floats]
+type Packed = tuple[Indices | None, Floats]
 
 
 class Folds(Protocol):
