@@ -81,6 +81,8 @@ build() { # name, Python specification
 }
 
 cross_build() { # name, platform, folder of the target's Python.h
+    # uv must inspect this Python before it poses as another platform's, and remembers the result.
+    uv python find "$(conda_env "$PYTHON")/bin/python" >/dev/null
     _PYTHON_HOST_PLATFORM=$2 CFLAGS="-I$3" build "$1" "$PYTHON"
 }
 
