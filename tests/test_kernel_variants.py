@@ -29,6 +29,11 @@ def test_an_unknown_variant_is_refused():
 
 def test_an_unbuilt_source_folder_says_what_to_do(tmp_path):
     binaries = shutil.ignore_patterns("*.so", "*.pyd")
-    shutil.copytree(Path(logreg_fast.__file__).parent, tmp_path / "logreg_fast", ignore=binaries)
+    shutil.copytree(
+        Path(logreg_fast.__file__).parent,
+        tmp_path / "logreg_fast",
+        ignore=binaries,
+        copy_function=shutil.copy,  # the default needs a call that Wine lacks
+    )
     result = run_python("-c", "import logreg_fast", cwd=tmp_path, check=False)
     assert "pip install -e ." in result.stderr
