@@ -14,7 +14,7 @@ from .results import Result
 from .suites import IN_EVERY_LAYOUT
 from .worker import OURS
 
-Cells = dict[str, str]  # by column; the first names the row
+type Cells = dict[str, str]  # by column; the first names the row
 
 CALLS = {
     "descent cancer": "1,000 steps of gradient descent on 455 x 30, with costs",

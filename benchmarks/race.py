@@ -36,7 +36,7 @@ class Race:
     problem: str = ""  # if the data does not describe itself well enough
 
 
-NamedRace = tuple[str, str, Callable[[], Race]]  # the suite, the case, and what makes the race
+type NamedRace = tuple[str, str, Callable[[], Race]]  # the suite, the case, and what makes the race
 
 
 def run_all(

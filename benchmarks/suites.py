@@ -8,7 +8,7 @@ from .race import Race
 from .races import cluster, cv, descent, fit, guest, inference, many, models, path
 from .workloads import WORKLOADS, Workload
 
-Cases = dict[str, Callable[[], Race]]
+type Cases = dict[str, Callable[[], Race]]
 
 IN_EVERY_LAYOUT = ["cancer", "flights", "adult", "tall", "shirts"]
 # These run only when named.

@@ -31,7 +31,7 @@ from ._saving.state import Saveable
 from ._typing import Array, ArrayLike, Floats
 from .exceptions import NotFittedError, shared
 
-Measure = Callable[[Any, Arguments], Array]  # from a model and some rows, a value for each
+type Measure = Callable[[Any, Arguments], Array]  # from a model and some rows, a value for each
 
 _PREDICTS_WITH = {
     *("coef_", "intercept_", "classes_", "multilabel_"),

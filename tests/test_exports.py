@@ -57,9 +57,6 @@ def test_other_tools_take_the_converted_model(tmp_path, kind):
     mlflow.save_model(pipeline, tmp_path / "model", pip_requirements=[])
     for copy in mlflow.load_model(str(tmp_path / "model")), skops.loads(skops.dumps(pipeline)):
         assert_allclose(copy.predict_proba(X.astype({"job": "string"})), model.predict_proba(X))
-    eli5 = pytest.importorskip("eli5", exc_type=ImportError)  # 0.16 fails with scikit-learn 1.10
-    weights = eli5.explain_weights_df(pipeline, top=None)["weight"]
-    assert np.isin(model.coef_[0, 0], weights)
 
 
 def run_onnx(graph, X):

@@ -8,7 +8,6 @@ import sys
 import textwrap
 import threading
 import tracemalloc
-import types
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -348,13 +347,6 @@ def test_threadpoolctl_limits_a_fit(run_script):
     with threadpool_limits(1):
         assert (Threads().count, Threads(-1).count, Threads(3).count) == (1, 1, 3)
     assert available_threads() == usual
-
-
-def test_a_fit_beside_threadpoolctl_2(data, monkeypatch):
-    wanted = LogisticRegression().fit(*data).coef_
-    cores._native_libraries.cache_clear()
-    monkeypatch.setitem(sys.modules, "threadpoolctl", types.ModuleType("threadpoolctl"))
-    assert (LogisticRegression().fit(*data).coef_ == wanted).all()
 
 
 def version_1(folder, quota):

@@ -7,7 +7,7 @@ import pydoc
 import re
 import typing
 from functools import cached_property
-from types import FunctionType, UnionType
+from types import FunctionType
 
 import numpy as np
 import pandas as pd
@@ -184,8 +184,18 @@ def test_annotations_resolve_to_real_types(name):
     if inspect.isfunction(member):
         assert hints.keys() >= inspect.signature(member).parameters.keys() - {"self"}
     for argument, hint in hints.items():
-        is_union = typing.get_origin(hint) in (typing.Union, UnionType)
-        assert typing.Any not in (typing.get_args(hint) if is_union else [hint]), argument
+        assert not any(kind is typing.Any or isinstance(kind, str) for kind in kinds(hint)), (
+            argument
+        )
+
+
+def kinds(hint):
+    """The members of a union, with aliases expanded."""
+    if isinstance(hint, typing.TypeAliasType):
+        return kinds(hint.__value__)
+    if isinstance(hint, typing.Union):
+        return [kind for member in hint.__args__ for kind in kinds(member)]
+    return [hint]
 
 
 def test_help_shows_aliases_and_inherited_descriptions():

@@ -15,10 +15,10 @@ _CGROUPS = "/sys/fs/cgroup"
 
 def available_threads() -> int:
     """The cores that this process may use, within its quota and the limits for BLAS and OpenMP."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     settings = (os.environ.get(name, "").partition(",")[0].strip() for name in _LIMITS)
     limits = [int(setting) for setting in settings if setting.isdecimal()]
-    if hasattr(sys.modules.get("threadpoolctl"), "ThreadpoolController"):  # new in version 3
+    if sys.modules.get("threadpoolctl"):
         limits += [library.get_num_threads() for library in _native_libraries()]
     return min([cores, *_quotas(), *filter(None, limits)])
 

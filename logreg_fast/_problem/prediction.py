@@ -14,7 +14,7 @@ from .design import Design, pad
 from .objective import NotFiniteError
 from .storage import Features
 
-Output = Literal["logits", "probabilities", "log_probabilities"]
+type Output = Literal["logits", "probabilities", "log_probabilities"]
 
 
 def predict(

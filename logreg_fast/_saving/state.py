@@ -15,9 +15,11 @@ from .migrations import RETIRED, from_format_1
 
 type FilePath = str | os.PathLike[str]
 type Model = (
-    "logreg_fast.LogisticRegression | logreg_fast.LogisticRegressionCV"
-    " | logreg_fast.FirthLogisticRegression | logreg_fast.MultiLabelLogisticRegression"
-    " | logreg_fast.ManyModels"
+    logreg_fast.LogisticRegression
+    | logreg_fast.LogisticRegressionCV
+    | logreg_fast.FirthLogisticRegression
+    | logreg_fast.MultiLabelLogisticRegression
+    | logreg_fast.ManyModels
 )
 
 FORMAT = 2

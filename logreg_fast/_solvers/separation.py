@@ -20,7 +20,7 @@ from .._typing import Floats
 from .null_space import NullSpace, random_direction, without_noise
 from .solution import Separation, Solution, Stopping
 
-Solve = Callable[[Objective, Stopping, Floats], Solution]
+type Solve = Callable[[Objective, Stopping, Floats], Solution]
 
 
 def find_rays(objective: Objective, coefficients: Floats, gap: float, solve: Solve) -> list[Floats]:

@@ -15,7 +15,7 @@ from .._problem.sizes import inliers, inverse_sizes, typical_sizes
 from .._typing import Floats, Indices
 from .solution import Solution, Stopping
 
-Solve = Callable[[Objective, Stopping], Solution]
+type Solve = Callable[[Objective, Stopping], Solution]
 
 
 def find(objective: Objective, gap: float, solve: Solve) -> Floats | None:

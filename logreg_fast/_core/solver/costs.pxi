@@ -89,6 +89,7 @@ cdef double row_span_work(Shape shape, Py_ssize_t n_outputs) except -1:
     """The rows' inner products, their factor, a square problem, and the way back."""
     cdef double n = shape.n_rows
     cdef Shape square = Shape(shape.n_rows, shape.n_rows, shape.n_rows, n * n, shape.has_intercept)
+    square.n_replaced = shape.n_stored
     cdef double inside = row_gram_work(shape) + n * n * n / tuning.FACTOR_SPEED + smooth_work(
         square, n_outputs
     )
