@@ -66,7 +66,9 @@ def sweep_statistics(results: list[Result]) -> dict[str, str]:
     wins = sum(not result.faults and (result.ratio or 0) >= 2 for result in rated)
     losses = sum(bool(result.faults) or (result.ratio or 1) < 1 for result in results)
     found = {
-        "Problems with a ratio; the others are separable, or our fit did not finish": str(len(ratios)),
+        "Problems with a ratio; the others are separable, or our fit did not finish": str(
+            len(ratios)
+        ),
         "Geometric mean": f"{statistics.geometric_mean(ratios):.1f}",
         "At least twice as fast": f"{wins / len(ratios):.0%}",
         "Losses: slower than the fastest peer, or short of the optimum": str(losses),
