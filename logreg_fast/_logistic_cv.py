@@ -469,11 +469,11 @@ class LogisticRegressionCV(Deployable):
             if self.refit or self.one_standard_error
             else grid.best_of_each_fold(search.scores[search.is_informative])
         )
-        table, C = search.mean_model(ratio, point), np.mean(Cs[point])
+        table, C = search.mean_model(ratio, point), float(np.mean(Cs[point]))
         if np.ptp(point) and grid.is_by_alphas(self.Cs, self.alphas):  # then average the alphas
-            C = grid.inverses(grid.inverses(Cs[point]).mean())
+            C = float(grid.inverses(grid.inverses(Cs[point]).mean()))
         return {
-            "C_": float(C),
+            "C_": C,
             "l1_ratio_": float(np.mean(ratios[ratio])),
             "coef_": table[:, :-1].copy(),
             "intercept_": table[:, -1].copy(),

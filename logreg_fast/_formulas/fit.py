@@ -88,7 +88,7 @@ class Fit:
             again = as_dense_matrix(self.matrix.of(self.sample.variables.take(rows)))
             agrees = np.isclose(again, as_dense_matrix(self.X, rows), 1e-9, 1e-12).all(axis=0)
             if not agrees.all():
-                return self.matrix.names[agrees.argmin()]
+                return self.matrix.names[int(agrees.argmin())]
         return None
 
     def _trial_rows(self) -> Iterator[Indices]:

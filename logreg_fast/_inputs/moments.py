@@ -33,7 +33,8 @@ def sum_squares(data: Observations, class_factors: Floats | None, means: Floats)
 def deviations(squares: Floats, total_weight: float) -> Floats:
     """From `sum_squares`. A constant column gets 1, as in scikit-learn's `StandardScaler`."""
     is_spread = squares[0] > _NO_SPREAD * squares[1]
-    return np.sqrt(np.where(is_spread, squares[0] / total_weight, 1))
+    variances: Floats = np.where(is_spread, squares[0] / total_weight, 1)
+    return np.sqrt(variances)
 
 
 def _sample_weights(data: Observations, class_factors: Floats | None) -> Floats | None:

@@ -95,7 +95,7 @@ def require_finite(array: Floats, name: str) -> Floats:
 def require(holds: Array, array: Array, name: str, rule: str) -> None:
     """Raise an error that shows the first entry for which `holds` is false."""
     if np.count_nonzero(holds) < holds.size:
-        index = tuple(np.argwhere(~holds)[0])
+        index = tuple(np.argwhere(~holds)[0].tolist())
         raise ValueError(f"{name} must {rule}, but has {array[index]} {place(index)}.")
 
 

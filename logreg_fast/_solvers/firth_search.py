@@ -118,4 +118,5 @@ class _Starts:
         terms = design.transposed_times(np.eye(len(rows))).reshape(-1, len(rows))
         across = self._covariance @ terms
         multipliers = np.linalg.lstsq(terms.T @ across, logits - self._logits[rows], None)[0]
-        return self._coefficients + across @ multipliers
+        move: Floats = across @ multipliers
+        return self._coefficients + move
